@@ -10,6 +10,7 @@ include(GNUInstallDirs)
 option(BUILD_TESTING "Build the tests" OFF)
 option(GMD_HARDWARE_TESTS "Build the programs that compare the emulator with a GPU" OFF)
 option(GMD_PROBES_ONLY "Build only what runs inside ranks, which needs no library" OFF)
+option(GMD_CHECK_ODR "Fail if one name has two definitions (GCC only)" OFF)
 option(GMD_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

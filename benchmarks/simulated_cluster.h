@@ -55,7 +55,7 @@ inline Report simulate_cluster(int nodes, int odd_node) {
   report.facts.launcher.kind = LauncherKind::srun;
   report.facts.runs.push_back(
       {.ranks = reader.ranks(), .nodes = reader.nodes(), .placements = reader.placements()});
-  report.diagnosis = diagnose(report.facts);
+  report.diagnosis = make_diagnosis(report.facts);
   return report;
 }
 

@@ -1,4 +1,4 @@
-# Writes FUNCTION.cpp, which returns a TYPE of HEADER, holding ID and text, for each of FILES.
+# Writes FUNCTION.cpp, which returns a TYPE of STAGE/HEADER, holding ID and text, for each of FILES.
 file(GLOB pages "${FILES}")
 set(entries "")
 foreach(page IN LISTS pages)
@@ -6,9 +6,9 @@ foreach(page IN LISTS pages)
   file(READ "${page}" text)
   string(APPEND entries "      {\"${id}\", R\"page(${text})page\"},\n")
 endforeach()
-file(WRITE "${FUNCTION}.cpp" "#include \"${HEADER}\"
+file(WRITE "${FUNCTION}.cpp" "#include \"${STAGE}/${HEADER}\"
 
-std::span<const gmd::${TYPE}> gmd::${FUNCTION}() {
+std::span<const gmd::${TYPE}> gmd::${STAGE}::${FUNCTION}() {
   static constexpr ${TYPE} kPages[] = {
 ${entries}  };
   return kPages;

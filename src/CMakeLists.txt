@@ -7,6 +7,7 @@ function(add_stage name)
   add_library(gmd_${name} STATIC ${sources})
   target_include_directories(gmd_${name} PUBLIC .)
   target_link_libraries(gmd_${name} PUBLIC gmd_options ${arg_USES} ${arg_LIBRARIES})
+  set_property(DIRECTORY APPEND PROPERTY GMD_STAGES gmd_${name})
 endfunction()
 
 add_stage(model)
@@ -29,8 +30,8 @@ function(embed_help stage extension header type function)
   set(script "${PROJECT_SOURCE_DIR}/cmake/EmbedHelp.cmake")
   file(GLOB inputs CONFIGURE_DEPENDS "${files}")
   add_custom_command(OUTPUT ${function}.cpp
-    COMMAND "${CMAKE_COMMAND}" "-DFILES=${files}" -DHEADER=${stage}/${header} -DTYPE=${type}
-      -DFUNCTION=${function} -P "${script}"
+    COMMAND "${CMAKE_COMMAND}" "-DFILES=${files}" -DSTAGE=${stage} -DHEADER=${header}
+      -DTYPE=${type} -DFUNCTION=${function} -P "${script}"
     DEPENDS ${inputs} "${script}" VERBATIM)
   target_sources(gmd_${stage} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp")
 endfunction()
@@ -52,3 +53,9 @@ foreach(library IN ITEMS "${GMD_re2_LIBRARY}" "${GMD_hwloc_LIBRARY}" "${GMD_elf_
 endforeach()
 add_dependencies(gpu-mpi-doctor gmd_resources)
 install(TARGETS gpu-mpi-doctor)
+
+if(GMD_CHECK_ODR)
+  include("${PROJECT_SOURCE_DIR}/cmake/CheckOdr.cmake")
+  get_property(stages DIRECTORY PROPERTY GMD_STAGES)
+  gmd_check_odr(${stages})
+endif()

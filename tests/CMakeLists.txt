@@ -16,7 +16,11 @@ add_test(NAME unit COMMAND unit_tests)
 
 # The distribution's interpreter has the packages that scripts/test installs; the one on PATH may not.
 find_program(GMD_PYTHON python3 HINTS /usr/bin REQUIRED)
+# The tests run the installed tree, as users do.
+add_test(NAME install COMMAND "${CMAKE_COMMAND}" --install "${PROJECT_BINARY_DIR}" --prefix "${PROJECT_BINARY_DIR}/installed")
+set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
 add_test(NAME integration
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/support/isolated" "${GMD_PYTHON}" -m pytest -q
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
-set_tests_properties(integration PROPERTIES TIMEOUT 5400 ENVIRONMENT "GMD_BUILD=${PROJECT_BINARY_DIR}")
+set_tests_properties(integration PROPERTIES FIXTURES_REQUIRED installed
+  TIMEOUT 5400 ENVIRONMENT "GMD_BUILD=${PROJECT_BINARY_DIR}")

@@ -4,7 +4,7 @@
 #include "cli/options.h"
 #include "report/json.h"
 
-namespace gmd {
+namespace gmd::inline cli {
 
 ExitStatus run_check(const Options& options, const Environment& environment);
 ExitStatus run_env(const Options& options, const Environment& environment);
@@ -22,4 +22,4 @@ Saved load_saved(const std::string& path, bool judge_again);
 /// Publishes a report or a survey, and applies the gates.
 ExitStatus deliver(Saved result, const Options& options, const Environment& environment);
 
-}  // namespace gmd
+}  // namespace gmd::inline cli

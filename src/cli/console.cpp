@@ -10,7 +10,7 @@
 
 #include "model/errors.h"
 
-namespace gmd {
+namespace gmd::inline cli {
 namespace {
 
 bool is_capable_terminal(int descriptor, const Environment& environment) {
@@ -83,4 +83,4 @@ void ProgressLine::show(const std::string& activity) {
   }
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline cli

@@ -6,7 +6,7 @@
 #include "cli/options.h"
 #include "report/terminal.h"
 
-namespace gmd {
+namespace gmd::inline cli {
 
 TerminalStyle style_of_standard_output(const Options& options, const Environment& environment);
 
@@ -31,4 +31,4 @@ class ProgressLine {
   std::time_t last_logged_ = std::time(nullptr);
 };
 
-}  // namespace gmd
+}  // namespace gmd::inline cli

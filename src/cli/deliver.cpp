@@ -4,7 +4,7 @@
 #include "cli/privacy.h"
 #include "model/errors.h"
 
-namespace gmd {
+namespace gmd::inline cli {
 namespace {
 
 bool fails_on_findings(const Gates& gates) {
@@ -47,4 +47,4 @@ ExitStatus deliver(Saved result, const Options& options, const Environment& envi
   return gated.status;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline cli

@@ -6,22 +6,22 @@
 #include "report/shell.h"
 #include "survey/survey.h"
 
-namespace gmd {
+namespace gmd::inline cli {
 namespace {
 
 Survey survey_machine(const Options& options, const Environment& environment) {
   ProgressLine progress(environment);
-  return survey(options.directories, options.target.question, environment,
-                Resources::beside_this_program(),
-                [&](const std::string& activity) { progress.show(activity); });
+  return survey_mpis(options.directories, options.target.question, environment,
+                     Resources::beside_this_program(),
+                     [&](const std::string& activity) { progress.show(activity); });
 }
 
 }  // namespace
 
 Report examine_target(const Options& options, const Environment& environment) {
   ProgressLine progress(environment);
-  return examine(options.target, environment, Resources::beside_this_program(),
-                 [&](const std::string& activity) { progress.show(activity); });
+  return examine_mpi(options.target, environment, Resources::beside_this_program(),
+                     [&](const std::string& activity) { progress.show(activity); });
 }
 
 ExitStatus run_check(const Options& options, const Environment& environment) {
@@ -41,4 +41,4 @@ ExitStatus run_env(const Options& options, const Environment& environment) {
   return result.status;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline cli

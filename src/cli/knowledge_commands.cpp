@@ -9,7 +9,7 @@
 #include "system/secrets.h"
 #include "triage/triage.h"
 
-namespace gmd {
+namespace gmd::inline cli {
 namespace {
 
 Report load_report(const std::string& path) {
@@ -37,7 +37,7 @@ Triage triage_logs(const Options& options, const Environment& environment) {
     return secrets.scrub(std::move(line));
   });
   scan_logs(options.triage.logs, scanner);
-  Triage result = triage(catalogue, scanner.sightings(), report);
+  Triage result = find_causes(catalogue, scanner.sightings(), report);
   for (Cause& cause : result.causes) cause.has_page = site.has_page(cause.id);
   return result;
 }
@@ -58,4 +58,4 @@ ExitStatus run_explain(const Options& options, const Environment& environment) {
   return ExitStatus::met;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline cli

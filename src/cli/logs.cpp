@@ -9,7 +9,7 @@
 #include "model/errors.h"
 #include "system/descriptor.h"
 
-namespace gmd {
+namespace gmd::inline cli {
 namespace {
 
 /// Small enough to stay in the processor's cache between the passes over it.
@@ -58,4 +58,4 @@ void scan_logs(const Words& paths, Scanner& scanner) {
   }
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline cli

@@ -8,7 +8,7 @@
 #include "report/shell.h"
 #include "runner/probe_command.h"
 
-namespace gmd {
+namespace gmd::inline cli {
 namespace {
 
 /// `shell` is set once it is known.
@@ -37,7 +37,7 @@ ExitStatus run(const Words& arguments, Shell& shell) {
 }
 
 }  // namespace
-}  // namespace gmd
+}  // namespace gmd::inline cli
 
 int main(int argc, char** argv) {
   using gmd::ExitStatus;

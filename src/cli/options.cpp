@@ -4,7 +4,7 @@
 
 #include "model/errors.h"
 
-namespace gmd {
+namespace gmd::inline cli {
 namespace {
 
 constexpr const char* kOverview = R"(Commands:
@@ -291,4 +291,4 @@ std::optional<Options> parse_options(Words arguments) {
   return options;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline cli

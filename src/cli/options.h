@@ -5,7 +5,7 @@
 #include "inspect/inspect.h"
 #include "model/exports.h"
 
-namespace gmd {
+namespace gmd::inline cli {
 
 GMD_ENUM(Command, check, env, bench, explain, show, triage, survey, diff)
 GMD_ENUM(Format, text, json, junit, markdown, html, github)
@@ -43,4 +43,4 @@ struct Options {
 /// Nothing after --help or --version, which it prints. Throws InputError.
 std::optional<Options> parse_options(Words arguments);
 
-}  // namespace gmd
+}  // namespace gmd::inline cli

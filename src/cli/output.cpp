@@ -12,7 +12,7 @@
 #include "system/file_system.h"
 #include "system/scratch.h"
 
-namespace gmd {
+namespace gmd::inline cli {
 namespace {
 
 const Report& record_of(const GatedReport& gated) { return gated.report; }
@@ -91,4 +91,4 @@ void publish(const Triage& triage, const Options& options, const Environment& en
   write_all(triage, options, environment);
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline cli

@@ -7,7 +7,7 @@
 #include "model/survey.h"
 #include "model/triage.h"
 
-namespace gmd {
+namespace gmd::inline cli {
 
 /// An allocation is costly, so this is not left until after the launch. Throws InputError.
 void check_outputs(const Options& options);
@@ -18,4 +18,4 @@ void publish(const Survey& survey, const Options& options, const Environment& en
 void publish(const Comparison& comparison, const Options& options, const Environment& environment);
 void publish(const Triage& triage, const Options& options, const Environment& environment);
 
-}  // namespace gmd
+}  // namespace gmd::inline cli

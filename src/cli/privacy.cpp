@@ -9,7 +9,7 @@
 #include "system/file_system.h"
 #include "system/secrets.h"
 
-namespace gmd {
+namespace gmd::inline cli {
 namespace {
 
 Redactor redactor_for_this_account(const Environment& environment) {
@@ -46,4 +46,4 @@ void make_fit_to_share(std::initializer_list<Saved*> results, const Options& opt
   edit_all([&](std::string& text) { redactor.replace_names(text); });
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline cli

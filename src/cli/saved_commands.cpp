@@ -7,12 +7,12 @@
 #include "diagnose/diagnose.h"
 #include "model/errors.h"
 
-namespace gmd {
+namespace gmd::inline cli {
 namespace {
 
 constexpr std::size_t kLargestReport = 256 * kMiB;
 
-void rejudge(Report& report) { report.diagnosis = diagnose(report.facts); }
+void rejudge(Report& report) { report.diagnosis = make_diagnosis(report.facts); }
 
 void rejudge(Survey& survey) {
   for (Installation& installation : survey.installations) rejudge(installation.report);
@@ -47,4 +47,4 @@ ExitStatus run_diff(const Options& options, const Environment& environment) {
   return status_of(comparison);
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline cli

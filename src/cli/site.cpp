@@ -5,7 +5,7 @@
 #include "model/errors.h"
 #include "system/file_system.h"
 
-namespace gmd {
+namespace gmd::inline cli {
 namespace {
 
 constexpr std::size_t kLargestSiteFile = kMiB;
@@ -64,4 +64,4 @@ std::string read_named_file(const std::string& path, std::size_t limit) {
   return std::move(*file.text);
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline cli

@@ -5,7 +5,7 @@
 #include "system/environment.h"
 #include "triage/catalogue.h"
 
-namespace gmd {
+namespace gmd::inline cli {
 
 class Site {
  public:
@@ -32,4 +32,4 @@ class Site {
 /// The text of a file that the user named. Throws InputError.
 std::string read_named_file(const std::string& path, std::size_t limit);
 
-}  // namespace gmd
+}  // namespace gmd::inline cli

@@ -2,7 +2,7 @@
 
 #include "diagnose/plan.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 /// Within this, two timings count as equal.
@@ -122,4 +122,4 @@ Findings bench_findings(const Bench& bench) {
   return found;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 /// A rank that trips takes its partner with it, so signs differ in how much they say.
@@ -127,4 +127,4 @@ std::optional<Blame> find_blame(const Transfers& transfers) {
   return std::nullopt;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

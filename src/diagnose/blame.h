@@ -3,7 +3,7 @@
 
 #include "diagnose/transfers.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 struct Blame {
   Words hosts;
@@ -13,4 +13,4 @@ struct Blame {
 /// Looks at the start of the job, then at the first step of the verdict that had trouble.
 std::optional<Blame> find_blame(const Transfers& transfers);
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

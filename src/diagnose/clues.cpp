@@ -1,6 +1,6 @@
 #include "diagnose/clues.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 bool is_driver_symbol(std::string_view symbol) { return backend_of_symbol(symbol).has_value(); }
@@ -109,4 +109,4 @@ Clue clue_of(const OperationResult& result) {
                       format_bytes(result.step.bytes), name_of(result.step.memory), result.detail)};
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

@@ -5,7 +5,7 @@
 
 #include "model/report.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 using Findings = std::vector<Finding>;
 
@@ -39,4 +39,4 @@ const Library* unlinked_dependency(const Libraries& libraries, int root);
 /// What stops `root` from loading, as a finding: a missing runtime, a missing library or a symbol.
 std::optional<Finding> load_failure(const Libraries& libraries, int root);
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

@@ -6,7 +6,7 @@
 #include "diagnose/node_facts.h"
 #include "model/host_list.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 constexpr std::size_t kMostGroupsTold = 4;
@@ -201,4 +201,4 @@ ClusterFindings cluster_findings(const Facts& facts, Backend backend, const Tran
   return found;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

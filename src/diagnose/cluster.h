@@ -3,7 +3,7 @@
 
 #include "diagnose/transfers.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 bool spans_nodes(const Facts& facts);
 std::vector<NodeSummary> summarise_nodes(const Run& run);
@@ -18,4 +18,4 @@ struct ClusterFindings {
 
 ClusterFindings cluster_findings(const Facts& facts, Backend backend, const Transfers& transfers);
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

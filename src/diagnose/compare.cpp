@@ -4,7 +4,7 @@
 
 #include <set>
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 using Differences = std::vector<Difference>;
@@ -257,4 +257,4 @@ ExitStatus status_of(const Comparison& comparison) {
   return comparison.count(Effect::weakened) > 0 ? ExitStatus::undecided : ExitStatus::met;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

@@ -5,7 +5,7 @@
 #include "model/comparison.h"
 #include "model/survey.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 Comparison compare(const Report& before, const Report& after);
 
@@ -14,4 +14,4 @@ Comparison compare(const Survey& before, const Survey& after);
 
 ExitStatus status_of(const Comparison& comparison);
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

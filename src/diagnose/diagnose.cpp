@@ -9,7 +9,7 @@
 #include "diagnose/surroundings.h"
 #include "diagnose/transfer_findings.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 /// Of two findings about the same thing, the first stays.
@@ -282,7 +282,7 @@ class BackendJudge {
 
 }  // namespace
 
-Diagnosis diagnose(const Facts& facts) {
+Diagnosis make_diagnosis(const Facts& facts) {
   Diagnosis diagnosis;
   const std::vector<Backend> asked = asked_backends(facts);
   for (const Backend backend : all_of<Backend>()) {
@@ -314,4 +314,4 @@ Diagnosis diagnose(const Facts& facts) {
   return diagnosis;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

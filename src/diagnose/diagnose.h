@@ -3,8 +3,8 @@
 
 #include "model/report.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
-Diagnosis diagnose(const Facts& facts);
+Diagnosis make_diagnosis(const Facts& facts);
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

@@ -3,7 +3,7 @@
 #include "diagnose/clues.h"
 #include "model/errors.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 struct Decision {
@@ -147,4 +147,4 @@ GateResult apply_gates(const Report& report, const Gates& gates) {
   return result;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

@@ -3,7 +3,7 @@
 
 #include "model/report.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 enum class ExitStatus : std::uint8_t {
   met = 0,
@@ -43,4 +43,4 @@ struct GateResult {
 
 GateResult apply_gates(const Report& report, const Gates& gates);
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

@@ -1,6 +1,6 @@
 #include "diagnose/surroundings.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 void add_missing_mpi(Findings& found, const Facts& facts) {
@@ -160,4 +160,4 @@ Findings installation_findings(const Facts& facts) {
   return found;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

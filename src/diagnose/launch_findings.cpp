@@ -5,7 +5,7 @@
 #include "diagnose/surroundings.h"
 #include "model/host_list.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 /// The first lines that say something: Open MPI frames its messages with dashes.
@@ -293,4 +293,4 @@ Finding launcher_not_found(const Facts& facts) {
               .recipe = {join_shell(command)}}};
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

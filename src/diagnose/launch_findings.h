@@ -3,7 +3,7 @@
 
 #include "diagnose/transfers.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 /// Why the launches could not settle the verdict: the launcher, the device, the control or the
 /// emulator.
@@ -18,4 +18,4 @@ Findings abandoned_launches(const Facts& facts, const Transfers& transfers);
 /// For a live check with nothing to launch it with.
 Finding launcher_not_found(const Facts& facts);
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

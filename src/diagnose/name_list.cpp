@@ -1,6 +1,6 @@
 #include "diagnose/name_list.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 NameList::NameList(const Setting* setting, bool can_negate) : setting_(setting) {
   if (setting == nullptr) return;
@@ -35,4 +35,4 @@ std::string NameList::admitting(const Words& spellings, const std::string& every
   return names.empty() ? everything : '^' + join(names, ",");
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

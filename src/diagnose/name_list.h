@@ -2,7 +2,7 @@
 
 #include "model/settings.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 /// A comma-separated list that a leading ^ turns into its opposite, as Open MPI and UCX have.
 class NameList {
@@ -35,4 +35,4 @@ class NameList {
   bool allows_nothing_ = false;
 };
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

@@ -2,7 +2,7 @@
 
 #include "diagnose/diagnose.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 bool is_launchers(std::string_view name) {
   return name.ends_with("_VISIBLE_DEVICES") ||
@@ -37,7 +37,7 @@ std::vector<NodeFact> describe_node(const Facts& facts) {
       all.push_back({setting.file.empty() ? FactKind::setting : FactKind::file_setting,
                      setting.name, setting.value});
   }
-  for (const Finding& finding : diagnose(facts).findings) {
+  for (const Finding& finding : make_diagnosis(facts).findings) {
     // A rank has no launcher, and has not had the user's PATH or program for certain.
     const bool misplaced = has(
         std::array{FindingId::program_uses_other_mpi, FindingId::cray_gtl_required}, finding.id);
@@ -51,4 +51,4 @@ std::vector<NodeFact> describe_node(const Facts& facts) {
   return all;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

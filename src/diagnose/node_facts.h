@@ -3,7 +3,7 @@
 
 #include "model/facts.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 /// `facts` are its own, and name one backend.
 std::vector<NodeFact> describe_node(const Facts& facts);
@@ -14,4 +14,4 @@ NodeFact fact_of(const Library& library);
 /// does shows in the libraries.
 bool is_launchers(std::string_view name);
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

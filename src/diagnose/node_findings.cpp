@@ -1,6 +1,6 @@
 #include "diagnose/surroundings.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 bool belongs_to(const Library& library, Backend backend) {
@@ -256,4 +256,4 @@ Findings node_findings(const Facts& facts, Backend backend, const Prediction& pr
   return found;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

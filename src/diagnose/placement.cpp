@@ -4,7 +4,7 @@
 
 #include "model/host_list.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 using Ranks = std::vector<const Placement*>;
@@ -143,4 +143,4 @@ Findings placement_findings(const Facts& facts, const Run& run) {
   return found;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

@@ -3,9 +3,9 @@
 
 #include "diagnose/clues.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 /// These cost speed or IPC, and never lower a verdict by themselves.
 Findings placement_findings(const Facts& facts, const Run& run);
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

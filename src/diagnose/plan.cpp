@@ -4,7 +4,7 @@
 #include "diagnose/remedy.h"
 #include "diagnose/ucx.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 /// Each crash costs a launch. This covers every operation outside the verdict crashing in turn.
@@ -227,4 +227,4 @@ std::vector<Request> next_requests(const Facts& facts) {
   return requests;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

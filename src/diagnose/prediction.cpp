@@ -2,7 +2,7 @@
 
 #include "diagnose/vendors/vendors.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 Prediction ask_vendor(const Facts& facts, const Mpi& mpi, Backend backend) {
@@ -199,4 +199,4 @@ const RankLog* answered_query(const Facts& facts, Purpose purpose, Backend backe
   return nullptr;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

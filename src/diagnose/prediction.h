@@ -3,7 +3,7 @@
 
 #include "diagnose/clues.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 /// The way that data takes in one scope.
 struct Path {
@@ -52,4 +52,4 @@ Prediction predict(const Facts& facts, Backend backend);
 /// The rank of the first query of this kind that had a working device, real or emulated, or null.
 const RankLog* answered_query(const Facts& facts, Purpose purpose, Backend backend);
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

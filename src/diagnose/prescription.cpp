@@ -2,7 +2,7 @@
 
 #include "diagnose/clues.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 /// Those that were named, or that the node has. Failing that, the first that the MPI was built for.
@@ -116,4 +116,4 @@ Prescription prescribe(const Report& report, Evidence accept) {
   return result;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

@@ -4,7 +4,7 @@
 #include "diagnose/gate.h"
 #include "model/exports.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 struct Prescription {
   ExitStatus status = ExitStatus::met;
@@ -15,4 +15,4 @@ struct Prescription {
 /// `accept` is the weakest evidence that counts as proof.
 Prescription prescribe(const Report& report, Evidence accept);
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

@@ -1,6 +1,6 @@
 #include "diagnose/surroundings.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 /// Those of `names` that the program calls. Fortran's are in lower case and end in underscores.
@@ -73,4 +73,4 @@ Findings program_findings(const Facts& facts, Backend backend, const Prediction&
   return found;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

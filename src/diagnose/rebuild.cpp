@@ -1,6 +1,6 @@
 #include "diagnose/rebuild.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 std::string toolkit_of(const Node& node, Backend backend) {
@@ -113,4 +113,4 @@ Finding built_without_gpu(const Facts& facts, Backend backend, const Clue& clue)
           .fix = std::move(fix)};
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

@@ -2,7 +2,7 @@
 
 #include "diagnose/clues.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 /// Shell lines that build a stack with GPU support, in the order gdrcopy, UCX, MPI, or the package
 /// manager's equivalent. They keep the options that this MPI was configured with.
@@ -11,4 +11,4 @@ Words rebuild_recipe(const Facts& facts, Backend backend, bool with_ucx);
 /// The cause for an MPI that has no code for this backend.
 Finding built_without_gpu(const Facts& facts, Backend backend, const Clue& clue);
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

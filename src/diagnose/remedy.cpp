@@ -3,7 +3,7 @@
 #include "diagnose/cluster.h"
 #include "model/launch_settings.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 void merge(Change& change, const Change& more) {
@@ -103,4 +103,4 @@ std::vector<Change> candidate_changes(const Facts& facts, Backend backend) {
   return candidates;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

@@ -3,7 +3,7 @@
 
 #include "diagnose/prediction.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 /// The facts as they would be under `change`, without the queries that no longer apply.
 Facts changed(const Facts& facts, const Change& change);
@@ -11,4 +11,4 @@ Facts changed(const Facts& facts, const Change& change);
 /// Best first. Each is predicted to give `yes`, and has no setting that it could do without.
 std::vector<Change> candidate_changes(const Facts& facts, Backend backend);
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

@@ -3,7 +3,7 @@
 
 #include "diagnose/prediction.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 /// Whether this node has the device, the driver and the libraries, going by its files.
 Link usable_by_files(const Facts& facts, Backend backend, const Prediction& prediction);
@@ -20,4 +20,4 @@ Findings program_findings(const Facts& facts, Backend backend, const Prediction&
 /// Those that belong to no backend.
 Findings installation_findings(const Facts& facts);
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

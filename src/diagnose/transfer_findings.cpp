@@ -1,6 +1,6 @@
 #include "diagnose/transfer_findings.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 /// The finding that covers a failing step outside the verdict.
@@ -97,4 +97,4 @@ Finding unexplained_failure(const Transfers& transfers) {
   return finding;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

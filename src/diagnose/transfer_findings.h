@@ -3,7 +3,7 @@
 
 #include "diagnose/transfers.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 /// Operations outside the verdict that fail, a false claim, and a crash in MPI_Finalize.
 Findings transfer_notes(const Transfers& transfers, const BackendDiagnosis& diagnosis);
@@ -11,4 +11,4 @@ Findings transfer_notes(const Transfers& transfers, const BackendDiagnosis& diag
 /// The cause of last resort: what failed, where no rule knows why.
 Finding unexplained_failure(const Transfers& transfers);
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

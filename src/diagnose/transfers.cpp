@@ -3,7 +3,7 @@
 #include <cstring>
 #include <set>
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 /// What the ranks said about one step of one launch.
@@ -371,4 +371,4 @@ ScopeVerdict tested_verdict(const Transfers& transfers, const Prediction& predic
   return worst;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

@@ -3,7 +3,7 @@
 
 #include "diagnose/prediction.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 struct Cell {
   OperationResult outcome;
@@ -50,4 +50,4 @@ const RankLog* rank_without_device(const Run& run);
 std::string describe(const DeathReport& death);
 std::string describe_ending(const Run& run);
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

@@ -2,7 +2,7 @@
 
 #include "diagnose/rebuild.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 namespace {
 
 /// Each transport, and the aliases in ucp_context.c that include it. No network or shared-memory
@@ -376,4 +376,4 @@ Findings UcxRules::notes() const {
   return notes;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

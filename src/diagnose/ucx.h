@@ -4,7 +4,7 @@
 #include "diagnose/name_list.h"
 #include "diagnose/prediction.h"
 
-namespace gmd {
+namespace gmd::inline diagnose {
 
 /// A transport that UCX would open, and the driver of its network card if it has one.
 struct UcxResource {
@@ -56,4 +56,4 @@ class UcxRules {
   NameList transports_;
 };
 
-}  // namespace gmd
+}  // namespace gmd::inline diagnose

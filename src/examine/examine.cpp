@@ -4,11 +4,11 @@
 #include "diagnose/plan.h"
 #include "inspect/elf_file.h"
 
-namespace gmd {
+namespace gmd::inline examine {
 
-Report examine(const Target& target, const Environment& environment, const Resources& resources,
-               const Progress& progress) {
-  Facts facts = inspect(target, environment, resources);
+Report examine_mpi(const Target& target, const Environment& environment, const Resources& resources,
+                   const Progress& progress) {
+  Facts facts = collect_facts(target, environment, resources);
   // Another architecture's library can only be read.
   if (facts.mpi && facts.node.machine != machine_name(host_machine()))
     facts.question.depth = Depth::files;
@@ -19,8 +19,8 @@ Report examine(const Target& target, const Environment& environment, const Resou
       runs.front() = runner.run(facts, {requests.front()}).front();
     append(facts.runs, runs);
   }
-  Diagnosis diagnosis = diagnose(facts);
+  Diagnosis diagnosis = make_diagnosis(facts);
   return {std::move(facts), std::move(diagnosis)};
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline examine

@@ -5,9 +5,9 @@
 #include "model/report.h"
 #include "runner/runner.h"
 
-namespace gmd {
+namespace gmd::inline examine {
 
-Report examine(const Target& target, const Environment& environment, const Resources& resources,
-               const Progress& progress);
+Report examine_mpi(const Target& target, const Environment& environment, const Resources& resources,
+                   const Progress& progress);
 
-}  // namespace gmd
+}  // namespace gmd::inline examine

@@ -8,7 +8,7 @@
 #include "system/local_rank.h"
 #include "system/topology.h"
 
-namespace gmd {
+namespace gmd::inline examine {
 namespace {
 
 /// Where the program is at hand, the probe gets the MPI that it would load on this node, which need
@@ -21,7 +21,7 @@ std::vector<NodeFact> examine_node(RankOrders& orders, Environment& environment,
                       has_program ? orders.program : ""};
   const std::string name(file_name(orders.stack.library));
   try {
-    const Facts facts = inspect(target, environment, resources);
+    const Facts facts = collect_facts(target, environment, resources);
     if (orders.activate) environment.apply(facts.activation);
     if (has_program) orders.stack = facts.mpi ? stack_of(facts, orders.backend) : Stack{name};
     return orders.describe_node && local_rank() == 0 ? describe_node(facts)
@@ -51,4 +51,4 @@ void run_as_rank(const Words& arguments, const Environment& given, const Resourc
   become_probe(orders, around, environment, resources);
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline examine

@@ -4,10 +4,10 @@
 #include "system/environment.h"
 #include "system/resources.h"
 
-namespace gmd {
+namespace gmd::inline examine {
 
 /// `arguments` are those after kRankCommand.
 [[noreturn]] void run_as_rank(const Words& arguments, const Environment& given,
                               const Resources& resources);
 
-}  // namespace gmd
+}  // namespace gmd::inline examine

@@ -2,7 +2,7 @@
 
 #include "inspect/stack.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 /// An MPI without an RPATH misses its own libraries, or takes those of the system's MPI.
@@ -57,4 +57,4 @@ Change missing_activation(const Loader& loader, const Mpi& mpi, const Environmen
   return change;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

@@ -4,7 +4,7 @@
 
 #include "model/host_list.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 /// "batch1 1 n1 42 n2 42". Under IBM's CSM the first is a launch node, where no rank runs.
@@ -42,4 +42,4 @@ void read_allocation(Node& node, const FileSystem& files, const Environment& env
   node.allocated_nodes = static_cast<int>(std::set(hosts.begin(), hosts.end()).size());
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

@@ -5,8 +5,8 @@
 #include "system/environment.h"
 #include "system/file_system.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 
 void read_allocation(Node& node, const FileSystem& files, const Environment& environment);
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 constexpr std::size_t kAll = SIZE_MAX;
@@ -277,4 +277,4 @@ int host_machine() {
 #endif
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

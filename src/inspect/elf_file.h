@@ -12,7 +12,7 @@
 
 struct Elf;
 
-namespace gmd {
+namespace gmd::inline inspect {
 
 class ElfFile {
  public:
@@ -108,4 +108,4 @@ std::string machine_name(int machine);
 /// The architecture that the tool itself runs on.
 int host_machine();
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

@@ -2,7 +2,7 @@
 
 #include "model/errors.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 // clang-format off
@@ -267,4 +267,4 @@ FoundMpi find_default_mpi(Machine& machine, const Environment& environment) {
   return finder.found;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

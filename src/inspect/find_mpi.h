@@ -5,7 +5,7 @@
 #include "inspect/loader.h"
 #include "model/facts.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 
 struct FoundMpi {
   std::string library;   ///< empty if there is none
@@ -31,4 +31,4 @@ std::string prefix_of_library(const FileSystem& files, const std::string& librar
 /// What kind of launcher a file is, whatever it is called.
 LauncherKind launcher_kind(Machine& machine, const std::string& path);
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

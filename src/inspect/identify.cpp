@@ -4,7 +4,7 @@
 #include "inspect/find_mpi.h"
 #include "inspect/stack.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 struct Signature {
@@ -170,4 +170,4 @@ Mpi identify_mpi(const Loader& loader, int library) {
   return mpi;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

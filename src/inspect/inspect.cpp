@@ -8,7 +8,7 @@
 #include "inspect/stack.h"
 #include "model/launch_settings.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 bool is_stub(const Loader& loader, int index) {
@@ -231,8 +231,9 @@ class Inspection {
 
 }  // namespace
 
-Facts inspect(const Target& target, const Environment& environment, const Resources& resources) {
+Facts collect_facts(const Target& target, const Environment& environment,
+                    const Resources& resources) {
   return Inspection(target, environment).run(resources);
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

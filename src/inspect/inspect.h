@@ -5,7 +5,7 @@
 #include "system/environment.h"
 #include "system/resources.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 
 /// What to examine, as the user named it.
 struct Target {
@@ -16,6 +16,7 @@ struct Target {
 };
 
 /// Throws InputError when something that the user named cannot be read.
-Facts inspect(const Target& target, const Environment& environment, const Resources& resources);
+Facts collect_facts(const Target& target, const Environment& environment,
+                    const Resources& resources);
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

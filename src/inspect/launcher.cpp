@@ -3,7 +3,7 @@
 #include "inspect/find_mpi.h"
 #include "system/secrets.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 /// The line may start with env, timeout or the like, so the first known launcher in it counts.
@@ -124,4 +124,4 @@ void find_launchers(Facts& facts, Machine& machine, const Mpi& mpi, const Words&
   if (!chose_pmi(environment)) facts.spare_launcher = own;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

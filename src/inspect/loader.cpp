@@ -2,7 +2,7 @@
 
 #include "model/errors.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 constexpr std::size_t kMaxUnresolved = 8;
@@ -270,4 +270,4 @@ int Loader::find_loaded(std::string_view start) const {
   return kNoLibrary;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

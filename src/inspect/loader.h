@@ -5,7 +5,7 @@
 #include "inspect/loader_cache.h"
 #include "system/environment.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 
 /// What every simulated process of one machine shares.
 class Machine {
@@ -89,4 +89,4 @@ class Loader {
 /// "x86_64-linux-gnu", as Debian names its directories.
 std::string multiarch_name(int machine);
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 constexpr std::string_view kMagic = "glibc-ld.so.cache1.1";
@@ -38,4 +38,4 @@ Words LoaderCache::find(std::string_view name) const {
   return paths;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

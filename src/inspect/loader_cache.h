@@ -3,7 +3,7 @@
 
 #include "system/file_system.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 
 class LoaderCache {
  public:
@@ -17,4 +17,4 @@ class LoaderCache {
   std::size_t count_ = 0;
 };
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

@@ -1,7 +1,7 @@
 // Open MPI's parameter files, under the precedence of opal/mca/base/mca_base_var.c.
 #include "inspect/stack.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 /// A parameter may carry its project's name in front: ompi_pml is pml.
@@ -171,4 +171,4 @@ void read_mca_files(Facts& facts, const FileSystem& files, const OpenMpiDirector
     reader.read(normal_path(path), SettingSource::file, !under_prrte);
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

@@ -2,7 +2,7 @@
 #include "inspect/stack.h"
 #include "model/info_output.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 struct GpuSigns {
@@ -97,4 +97,4 @@ void collect_mpich_family(Facts& facts, Mpi& mpi, Loader& loader, const Environm
     loader.open(path, kNoLibrary, Via::plugin);
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

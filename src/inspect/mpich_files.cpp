@@ -1,7 +1,7 @@
 // The settings files of MPICH and its derivatives.
 #include "inspect/stack.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 
 /// As read_config_files does: each line is a setenv, and a bad one ends the file.
 void read_mpich_file(Facts& facts, const FileSystem& files, const std::string& path) {
@@ -43,4 +43,4 @@ void read_mvapich2_files(Facts& facts, const FileSystem& files, const Environmen
   }
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

@@ -2,7 +2,7 @@
 
 #include "inspect/allocation.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 std::uint64_t hex(std::string_view text) {
@@ -175,4 +175,4 @@ Node inspect_node(const FileSystem& files, const Environment& environment) {
   return node;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

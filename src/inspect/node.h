@@ -5,7 +5,7 @@
 #include "system/environment.h"
 #include "system/file_system.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 
 /// Finds GPUs without their driver, since one that is present but unusable must not be emulated.
 std::vector<Gpu> find_gpus(const FileSystem& files);
@@ -14,4 +14,4 @@ Node inspect_node(const FileSystem& files, const Environment& environment);
 
 std::string host_name();
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

@@ -1,7 +1,7 @@
 // Open MPI's directories, build flags and components.
 #include "inspect/stack.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 /// In the order of opal_install_dirs_t, which ends the `config` component of libopen-pal.
@@ -161,4 +161,4 @@ void collect_openmpi(Facts& facts, Mpi& mpi, Loader& loader, const Environment& 
   }
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

@@ -4,7 +4,7 @@
 #include "inspect/python.h"
 #include "model/errors.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 std::string interpreter_of(const FileSystem& files, const std::string& script,
@@ -115,4 +115,4 @@ std::vector<Interposer> find_interposers(Loader& loader, int mpi) {
   return found;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

@@ -5,7 +5,7 @@
 #include "inspect/loader.h"
 #include "model/facts.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 
 /// The ELF file that would run: a script gives its interpreter. Throws InputError.
 std::string locate_program(Machine& machine, const std::string& argument,
@@ -17,4 +17,4 @@ Program load_program(Loader& loader, const std::string& path, const Environment&
 /// Libraries that wrap MPI calls, and MPIs other than `mpi`.
 std::vector<Interposer> find_interposers(Loader& loader, int mpi);
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

@@ -1,7 +1,7 @@
 // The files of Open MPI 5's --tune, as process_tune_files in PRRTE's schizo_ompi.c reads them.
 #include "inspect/stack.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 class TuneReader {
@@ -83,4 +83,4 @@ Settings read_prrte_tune_files(Facts& facts, const FileSystem& files, const Word
   return reader.settings();
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

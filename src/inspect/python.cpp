@@ -1,6 +1,6 @@
 #include "inspect/python.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 struct Installation {
@@ -106,4 +106,4 @@ std::string import_mpi4py(Loader& loader, int interpreter, const Environment& en
   return module;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

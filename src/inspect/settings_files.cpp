@@ -1,6 +1,6 @@
 #include "inspect/stack.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 
 void add_weaker_setting(Facts& facts, const Setting& setting) {
   if (is_known_setting(setting.name)) {
@@ -21,4 +21,4 @@ std::string read_settings_file(Facts& facts, const FileSystem& files, const std:
   return text;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

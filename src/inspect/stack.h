@@ -4,7 +4,7 @@
 #include "inspect/loader.h"
 #include "model/facts.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 
 /// Names the vendor and version from the library's own strings and symbols.
 Mpi identify_mpi(const Loader& loader, int library);
@@ -45,4 +45,4 @@ void add_weaker_setting(Facts& facts, const Setting& setting);
 /// The text of a settings file, or nothing. A file that exists and cannot be read is noted.
 std::string read_settings_file(Facts& facts, const FileSystem& files, const std::string& path);
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

@@ -1,7 +1,7 @@
 // The modules that UCX and libfabric load at run time.
 #include "inspect/stack.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 constexpr auto kUcxModules =
@@ -122,4 +122,4 @@ void collect_libfabric_providers(Loader& loader, const Environment& environment)
   }
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

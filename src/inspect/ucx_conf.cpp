@@ -1,7 +1,7 @@
 // UCX's configuration file, in the dialect of the inih library that reads it.
 #include "inspect/stack.h"
 
-namespace gmd {
+namespace gmd::inline inspect {
 namespace {
 
 /// Whether a condition of a ucx.conf section holds here. Nothing if that cannot be told.
@@ -56,4 +56,4 @@ void read_ucx_file(Facts& facts, const FileSystem& files, const std::string& pat
                 [&](const Setting& setting) { add_weaker_setting(facts, setting); });
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline inspect

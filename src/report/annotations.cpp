@@ -3,7 +3,7 @@
 #include "report/checks.h"
 #include "report/terminal.h"
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 /// GitHub shows no more than this of each level for one step.
@@ -40,4 +40,4 @@ std::string render_annotations(const Suite& suite) {
   return text;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

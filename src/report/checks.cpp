@@ -6,7 +6,7 @@
 
 #include "report/wording.h"
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 CheckState state_of(Answer answer) {
@@ -155,4 +155,4 @@ Suite checks_of(const Comparison& comparison) {
   return suite;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -5,7 +5,7 @@
 #include "model/gated_report.h"
 #include "model/survey.h"
 
-namespace gmd {
+namespace gmd::inline report {
 
 /// `failure` is a no, `error` is "could not tell", and `skipped` was not tried.
 GMD_ENUM(CheckState, failure, error, skipped, passed)
@@ -34,4 +34,4 @@ std::string render_junit(const Suite& suite);
 /// GitHub's workflow commands, the gravest first.
 std::string render_annotations(const Suite& suite);
 
-}  // namespace gmd
+}  // namespace gmd::inline report

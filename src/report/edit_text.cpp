@@ -2,7 +2,7 @@
 
 #include "report/json_fields.h"
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 struct Editor {
@@ -46,4 +46,4 @@ void edit_text(Survey& survey, const TextEdit& edit) {
   for (Installation& installation : survey.installations) edit_text(installation.report, edit);
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -5,11 +5,11 @@
 
 #include "model/survey.h"
 
-namespace gmd {
+namespace gmd::inline report {
 
 using TextEdit = std::function<void(std::string&)>;
 
 void edit_text(Report& report, const TextEdit& edit);
 void edit_text(Survey& survey, const TextEdit& edit);
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -2,7 +2,7 @@
 
 #include "model/errors.h"
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 std::string_view title_of(const HelpPage& page) {
@@ -72,4 +72,4 @@ std::string render_help_index(std::span<const HelpPage> pages, TerminalStyle sty
   return out.text();
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

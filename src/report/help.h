@@ -5,7 +5,7 @@
 
 #include "report/terminal.h"
 
-namespace gmd {
+namespace gmd::inline report {
 
 struct HelpPage {
   std::string_view id;
@@ -20,4 +20,4 @@ std::string render_help_page(std::span<const HelpPage> pages, const std::string&
                              TerminalStyle style);
 std::string render_help_index(std::span<const HelpPage> pages, TerminalStyle style);
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -6,7 +6,7 @@
 #include "report/pages.h"
 #include "report/wording.h"
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 const char* class_of(Tone tone) {
@@ -150,4 +150,4 @@ class HtmlPage final : public Page {
 
 std::unique_ptr<Page> new_html_page() { return std::make_unique<HtmlPage>(); }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

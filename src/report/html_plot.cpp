@@ -6,7 +6,7 @@
 
 #include "report/timings.h"
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 constexpr double kLeft = 46;
@@ -124,4 +124,4 @@ std::string render_plots(const BenchScope& scope) {
       Plot(scope, gigabytes_per_second).draw("Bandwidth in GB/s (higher is better)"), legend);
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -2,9 +2,9 @@
 
 #include "model/report.h"
 
-namespace gmd {
+namespace gmd::inline report {
 
 /// Latency and bandwidth against size, as inline SVG. `scope` has timings.
 std::string render_plots(const BenchScope& scope);
 
-}  // namespace gmd
+}  // namespace gmd::inline report

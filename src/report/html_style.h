@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace gmd {
+namespace gmd::inline report {
 
 inline constexpr std::string_view kPageStyle = R"css(
 :root { color-scheme: light dark;
@@ -101,4 +101,4 @@ circle { fill: currentColor }
 @media print { body { background: none } .chain, figure, tr { break-inside: avoid } }
 )css";
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -4,7 +4,7 @@
 #include "report/json_fields.h"
 #include "report/triage_fields.h"
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -254,4 +254,4 @@ Saved parse_saved(std::string_view text) {
   }
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -7,7 +7,7 @@
 #include "model/survey.h"
 #include "model/triage.h"
 
-namespace gmd {
+namespace gmd::inline report {
 
 inline constexpr int kSchemaVersion = 1;
 
@@ -23,4 +23,4 @@ using Saved = std::variant<Report, Survey>;
 /// Throws InputError for a damaged report, or one of a newer schema.
 Saved parse_saved(std::string_view text);
 
-}  // namespace gmd
+}  // namespace gmd::inline report

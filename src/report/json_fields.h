@@ -7,7 +7,7 @@
 #include "model/comparison.h"
 #include "model/survey.h"
 
-namespace gmd {
+namespace gmd::inline report {
 
 using Variables = decltype(Change::env);
 
@@ -164,4 +164,4 @@ void fields(auto& io, BackendDiagnosis& it) {
 GMD_JSON_FIELDS(Installation, name, origin, modules, aliases, problem)
 GMD_JSON_FIELDS(Difference, installation, effect, topic, backend, name, before, after, reason)
 
-}  // namespace gmd
+}  // namespace gmd::inline report

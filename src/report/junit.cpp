@@ -3,7 +3,7 @@
 #include "report/checks.h"
 #include "report/markup.h"
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 std::string body_of(const Check& check) {
@@ -43,4 +43,4 @@ std::string render_junit(const Suite& suite) {
   return xml + " </testsuite>\n</testsuites>\n";
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -5,7 +5,7 @@
 #include "report/pages.h"
 #include "report/wording.h"
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 /// More backticks than any run of them in the text.
@@ -158,4 +158,4 @@ class MarkdownPage final : public Page {
 
 std::unique_ptr<Page> new_markdown_page() { return std::make_unique<MarkdownPage>(); }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -1,6 +1,6 @@
 #include "report/markup.h"
 
-namespace gmd {
+namespace gmd::inline report {
 
 std::string escape_markup(std::string_view text) {
   std::string escaped;
@@ -23,4 +23,4 @@ std::string escape_markup(const Words& lines) {
   return join(escaped, "\n");
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -6,7 +6,7 @@
 #include "model/survey.h"
 #include "report/terminal.h"
 
-namespace gmd {
+namespace gmd::inline report {
 
 struct Span {
   std::string text;
@@ -73,4 +73,4 @@ inline Span literal(std::string text) { return {std::move(text), Tone::plain, tr
 inline Span faint(std::string text) { return {std::move(text), Tone::faint}; }
 inline Span plain(std::string_view text) { return {std::string(text)}; }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -5,7 +5,7 @@
 #include "report/timings.h"
 #include "report/wording.h"
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 constexpr std::size_t kMostKinds = 12;
@@ -93,4 +93,4 @@ void compose_bench(Page& page, const Bench& bench) {
   for (const std::string& note : notes_on(bench)) page.paragraph({plain(note)});
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -2,7 +2,7 @@
 #include "report/page.h"
 #include "report/wording.h"
 
-namespace gmd {
+namespace gmd::inline report {
 
 void compose(Page& page, const Survey& survey) {
   page.title("MPI installations");
@@ -49,4 +49,4 @@ void compose(Page& page, const Comparison& comparison) {
   page.table(table);
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

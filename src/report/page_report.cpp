@@ -6,7 +6,7 @@
 #include "report/page.h"
 #include "report/text.h"
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 constexpr std::size_t kMostFindings = 40;
@@ -196,4 +196,4 @@ void compose(Page& page, const GatedReport& gated) {
   compose_stack(page, report.facts);
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

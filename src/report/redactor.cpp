@@ -5,7 +5,7 @@
 #include "model/host_list.h"
 #include "report/edit_text.h"
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 constexpr std::size_t kLongestName = 255;
@@ -213,4 +213,4 @@ void Redactor::replace_names(std::string& text) {
   text = std::move(result);
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

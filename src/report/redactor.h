@@ -5,7 +5,7 @@
 
 #include "model/survey.h"
 
-namespace gmd {
+namespace gmd::inline report {
 
 class Redactor {
  public:
@@ -49,4 +49,4 @@ class Redactor {
   bool assigned_ = false;
 };
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 struct Syntax {
@@ -55,4 +55,4 @@ std::string render_exports(const std::vector<Export>& exports, Shell shell) {
 
 std::string_view render_failure(Shell shell) { return syntax_of(shell).failure; }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -3,11 +3,11 @@
 
 #include "model/exports.h"
 
-namespace gmd {
+namespace gmd::inline report {
 
 std::string render_exports(const std::vector<Export>& exports, Shell shell);
 
 /// A line that fails when it is evaluated.
 std::string_view render_failure(Shell shell);
 
-}  // namespace gmd
+}  // namespace gmd::inline report

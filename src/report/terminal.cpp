@@ -2,7 +2,7 @@
 
 #include <bit>
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 std::size_t width_of(std::string_view text) {
@@ -107,4 +107,4 @@ std::string Terminal::text() const {
   return text_.ends_with("\n\n") ? text_.substr(0, text_.size() - 1) : text_;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -3,7 +3,7 @@
 
 #include "model/report.h"
 
-namespace gmd {
+namespace gmd::inline report {
 
 struct TerminalStyle {
   bool colour = false;
@@ -45,4 +45,4 @@ class Terminal {
   std::size_t column_ = 0;
 };
 
-}  // namespace gmd
+}  // namespace gmd::inline report

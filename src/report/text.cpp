@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 constexpr std::size_t kDetailColumn = 19;
@@ -138,4 +138,4 @@ std::string render_text(const Report& report, TerminalStyle style) {
   return out.text();
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

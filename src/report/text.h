@@ -3,7 +3,7 @@
 
 #include "report/wording.h"
 
-namespace gmd {
+namespace gmd::inline report {
 
 std::string render_text(const Report& report, TerminalStyle style);
 std::string render_text(const Survey& survey, TerminalStyle style);
@@ -24,4 +24,4 @@ void render_nodes(Terminal& out, const std::vector<NodeSummary>& nodes);
 /// The devices of the commonest kind of node, and where the first ranks ran. `run` has nodes.
 void render_node_details(Terminal& out, const Run& run);
 
-}  // namespace gmd
+}  // namespace gmd::inline report

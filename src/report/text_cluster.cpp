@@ -4,7 +4,7 @@
 #include "report/text.h"
 #include "report/timings.h"
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 constexpr std::size_t kColumnWidth = 23;
@@ -78,4 +78,4 @@ void render_node_details(Terminal& out, const Run& run) {
   }
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -1,6 +1,6 @@
 #include "report/text.h"
 
-namespace gmd {
+namespace gmd::inline report {
 
 std::string render_text(const Comparison& comparison, TerminalStyle style) {
   constexpr std::size_t kSubjectColumn = 12;
@@ -30,4 +30,4 @@ std::string render_text(const Comparison& comparison, TerminalStyle style) {
   return out.text();
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -2,7 +2,7 @@
 
 #include "report/text.h"
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 void heading(Terminal& out, std::string_view title) {
@@ -162,4 +162,4 @@ void render_details(Terminal& out, const Report& report) {
   for (const Run& run : facts.runs) render_run(out, run);
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

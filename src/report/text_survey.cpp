@@ -1,6 +1,6 @@
 #include "report/text.h"
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 constexpr std::size_t kVerdictColumn = 14;
@@ -56,4 +56,4 @@ std::string render_text(const Survey& survey, TerminalStyle style) {
   return out.text();
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

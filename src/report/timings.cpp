@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace gmd {
+namespace gmd::inline report {
 
 TimingAxes axes_of(const BenchScope& scope) {
   TimingAxes axes;
@@ -38,4 +38,4 @@ Words notes_on(const Bench& bench) {
   return notes;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -3,7 +3,7 @@
 
 #include "model/report.h"
 
-namespace gmd {
+namespace gmd::inline report {
 
 struct TimingAxes {
   std::vector<Buffers> buffers;
@@ -17,4 +17,4 @@ double gigabytes_per_second(const Timing& timing);
 std::string describe_win(std::size_t from_bytes);
 Words notes_on(const Bench& bench);
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -3,7 +3,7 @@
 
 #include "model/triage.h"
 
-namespace gmd {
+namespace gmd::inline report {
 
 void fields(auto& io, LogLine& it) {
   io.always("file", it.file);
@@ -23,4 +23,4 @@ void fields(auto& io, Cause& it) {
   io.unless_empty("evidence", it.evidence);
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -2,7 +2,7 @@
 
 #include "report/text.h"
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 constexpr std::size_t kCausesOnScreen = 3;
@@ -89,4 +89,4 @@ std::string render_text(const Triage& triage, TerminalStyle style) {
   return out.text();
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

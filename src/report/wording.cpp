@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace gmd {
+namespace gmd::inline report {
 namespace {
 
 std::string summarise_transfers(const BackendDiagnosis& backend, Scope scope) {
@@ -247,4 +247,4 @@ std::vector<Difference> fold_operations(const Comparison& comparison) {
   return folded;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline report

@@ -5,7 +5,7 @@
 #include "model/survey.h"
 #include "report/terminal.h"
 
-namespace gmd {
+namespace gmd::inline report {
 
 Tone tone_of(Verdict verdict);
 Tone tone_of(Answer answer);
@@ -63,4 +63,4 @@ std::string describe_transition(const Difference& difference, std::string_view a
 /// The differences, with one row for all transfers that changed in the same way.
 std::vector<Difference> fold_operations(const Comparison& comparison);
 
-}  // namespace gmd
+}  // namespace gmd::inline report

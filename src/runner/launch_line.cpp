@@ -4,7 +4,7 @@
 #include "system/file_system.h"
 #include "system/topology.h"
 
-namespace gmd {
+namespace gmd::inline runner {
 namespace {
 
 void add_flags(Launch& launch, const Words& flags, const std::string& why) {
@@ -133,4 +133,4 @@ void add_launcher(Launch& launch, const Facts& facts, const Launcher& launcher,
   }
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline runner

@@ -5,7 +5,7 @@
 #include "system/environment.h"
 #include "system/resources.h"
 
-namespace gmd {
+namespace gmd::inline runner {
 
 /// Tells a rank that the emulator is on LD_LIBRARY_PATH for the launcher's sake, not by the user's
 /// choice.
@@ -33,4 +33,4 @@ void add_launcher(Launch& launch, const Facts& facts, const Launcher& launcher,
 void lend_emulated_driver(Launch& launch, const Facts& facts, const Libraries& libraries,
                           int program, const Resources& resources);
 
-}  // namespace gmd
+}  // namespace gmd::inline runner

@@ -1,6 +1,6 @@
 #include "runner/probe_command.h"
 
-namespace gmd {
+namespace gmd::inline runner {
 namespace {
 
 /// One operation takes milliseconds, so this is a hang even on a busy node. A long --timeout
@@ -116,4 +116,4 @@ Stack stack_of(const Facts& facts, Backend backend) {
   return stack;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline runner

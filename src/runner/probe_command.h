@@ -6,7 +6,7 @@
 #include "system/environment.h"
 #include "system/resources.h"
 
-namespace gmd {
+namespace gmd::inline runner {
 
 /// The hidden first argument of the tool as a rank.
 inline constexpr std::string_view kRankCommand = "--as-rank";
@@ -27,4 +27,4 @@ struct Stack {
 
 Stack stack_of(const Facts& facts, Backend backend);
 
-}  // namespace gmd
+}  // namespace gmd::inline runner

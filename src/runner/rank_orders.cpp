@@ -5,7 +5,7 @@
 #include "system/file_system.h"
 #include "system/process.h"
 
-namespace gmd {
+namespace gmd::inline runner {
 
 RankOrders read_rank_orders(const Words& arguments) {
   const auto mode = arguments.size() > 2 ? parse_enum<DeviceMode>(arguments[0]) : std::nullopt;
@@ -77,4 +77,4 @@ void become_probe(const RankOrders& orders, const RankSurroundings& around,
   become(command, environment);
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline runner

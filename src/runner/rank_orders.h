@@ -3,7 +3,7 @@
 
 #include "runner/probe_command.h"
 
-namespace gmd {
+namespace gmd::inline runner {
 
 struct RankOrders {
   DeviceMode mode = DeviceMode::automatic;
@@ -32,4 +32,4 @@ Environment without_lent_driver(Environment environment, const Resources& resour
 [[noreturn]] void become_probe(const RankOrders& orders, const RankSurroundings& around,
                                const Environment& environment, const Resources& resources);
 
-}  // namespace gmd
+}  // namespace gmd::inline runner

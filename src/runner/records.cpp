@@ -3,7 +3,7 @@
 #include <set>
 #include <utility>
 
-namespace gmd {
+namespace gmd::inline runner {
 namespace {
 
 constexpr std::size_t kLongestRecord = 2048;
@@ -337,4 +337,4 @@ Words RecordReader::scratch_files(const std::string& host) const {
   return paths;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline runner

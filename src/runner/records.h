@@ -7,7 +7,7 @@
 
 #include "model/runs.h"
 
-namespace gmd {
+namespace gmd::inline runner {
 
 /// Keeps the start and the end of a stream of any length.
 class Excerpt {
@@ -80,4 +80,4 @@ class RecordReader {
   std::optional<Step> latest_step_;
 };
 
-}  // namespace gmd
+}  // namespace gmd::inline runner

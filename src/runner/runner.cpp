@@ -13,7 +13,7 @@
 #include "system/scratch.h"
 #include "system/secrets.h"
 
-namespace gmd {
+namespace gmd::inline runner {
 namespace {
 
 constexpr std::size_t kMostInfoOutput = 8 * kMiB;
@@ -160,4 +160,4 @@ std::vector<Run> Runner::run(const Facts& facts, const std::vector<Request>& req
   return runs;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline runner

@@ -7,7 +7,7 @@
 #include "system/environment.h"
 #include "system/resources.h"
 
-namespace gmd {
+namespace gmd::inline runner {
 
 /// Is told what is being waited for.
 using Progress = std::function<void(const std::string& activity)>;
@@ -23,4 +23,4 @@ struct Runner {
                                      const std::vector<Request>& requests) const;
 };
 
-}  // namespace gmd
+}  // namespace gmd::inline runner

@@ -1,6 +1,6 @@
 #include "survey/candidate.h"
 
-namespace gmd {
+namespace gmd::inline survey {
 
 bool names_an_mpi(std::string_view name) {
   constexpr auto kWords = std::to_array<std::string_view>(
@@ -12,4 +12,4 @@ bool names_an_mpi(std::string_view name) {
   });
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline survey

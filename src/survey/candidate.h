@@ -4,7 +4,7 @@
 #include "model/survey.h"
 #include "system/environment.h"
 
-namespace gmd {
+namespace gmd::inline survey {
 
 struct Candidate {
   Origin origin = Origin::directory;
@@ -22,4 +22,4 @@ using Candidates = std::vector<Candidate>;
 /// Whether a word in a module's or a directory's name is that of an MPI, or of a kit that has one.
 bool names_an_mpi(std::string_view name);
 
-}  // namespace gmd
+}  // namespace gmd::inline survey

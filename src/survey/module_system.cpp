@@ -9,7 +9,7 @@
 #include "system/file_system.h"
 #include "system/process.h"
 
-namespace gmd {
+namespace gmd::inline survey {
 namespace {
 
 constexpr std::size_t kLargestListing = 128 * kMiB;
@@ -224,4 +224,4 @@ std::vector<ModuleChain> ModuleSystem::follow_module_paths(Words& problems) cons
   return chains;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline survey

@@ -5,7 +5,7 @@
 
 #include "runner/runner.h"
 
-namespace gmd {
+namespace gmd::inline survey {
 
 /// A module, after those that must be loaded before it.
 using ModuleChain = Words;
@@ -53,4 +53,4 @@ class ModuleSystem {
   Progress progress_;
 };
 
-}  // namespace gmd
+}  // namespace gmd::inline survey

@@ -2,7 +2,7 @@
 
 #include "inspect/find_mpi.h"
 
-namespace gmd {
+namespace gmd::inline survey {
 namespace {
 
 /// Only what the modules set, so that the system's MPI cannot pass for that of a broken module.
@@ -73,4 +73,4 @@ Candidates search_modules(ModuleSystem system, Words& problems) {
   return providers;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline survey

@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-namespace gmd {
+namespace gmd::inline survey {
 
 /// A login node has many cores, and other users.
 inline std::size_t worker_count() {
@@ -27,4 +27,4 @@ void for_each_index(std::size_t count, std::size_t workers, const auto& work) {
   for (auto& helper : helpers) helper.get();
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline survey

@@ -11,7 +11,7 @@
 #include "survey/parallel.h"
 #include "survey/trees.h"
 
-namespace gmd {
+namespace gmd::inline survey {
 namespace {
 
 void find_library(Candidate& candidate, const Environment& environment) {
@@ -72,9 +72,9 @@ Installation examine_candidate(const Candidate& candidate, const Question& quest
   if (!candidate.open_to_others.empty()) asked.depth = Depth::files;
   try {
     if (installation.problem.empty())
-      installation.report = examine({asked, candidate.location},
-                                    candidate.environment ? *candidate.environment : environment,
-                                    resources, progress);
+      installation.report = examine_mpi(
+          {asked, candidate.location}, candidate.environment ? *candidate.environment : environment,
+          resources, progress);
   } catch (const Interrupted&) {
     throw;
   } catch (const std::exception& error) {
@@ -85,7 +85,7 @@ Installation examine_candidate(const Candidate& candidate, const Question& quest
   if (installation.problem.empty()) installation.problem = candidate.location + " cannot be loaded";
   report.facts.question = question;
   report.facts.sought = {installation.name};
-  report.diagnosis = diagnose(report.facts);
+  report.diagnosis = make_diagnosis(report.facts);
   return installation;
 }
 
@@ -148,8 +148,9 @@ Candidates search_machine(const Question& question, const Environment& environme
 
 }  // namespace
 
-Survey survey(const Words& directories, const Question& question, const Environment& environment,
-              const Resources& resources, const Progress& progress) {
+Survey survey_mpis(const Words& directories, const Question& question,
+                   const Environment& environment, const Resources& resources,
+                   const Progress& progress) {
   Survey result;
   progress("searching for MPIs");
   Candidates candidates = directories.empty()
@@ -179,4 +180,4 @@ Survey survey(const Words& directories, const Question& question, const Environm
   return result;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline survey

@@ -6,7 +6,7 @@
 #include "inspect/find_mpi.h"
 #include "model/errors.h"
 
-namespace gmd {
+namespace gmd::inline survey {
 namespace {
 
 namespace fs = std::filesystem;
@@ -208,4 +208,4 @@ Candidates search_usual_places(const Environment& environment, Words& problems) 
   return found;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline survey

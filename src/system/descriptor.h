@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace gmd {
+namespace gmd::inline system {
 
 /// An open file, closed when it goes.
 class Descriptor {
@@ -27,4 +27,4 @@ class Descriptor {
   int number_ = -1;
 };
 
-}  // namespace gmd
+}  // namespace gmd::inline system

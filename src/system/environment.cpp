@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-namespace gmd {
+namespace gmd::inline system {
 
 Environment Environment::of_this_process() {
   Words assignments;
@@ -46,4 +46,4 @@ Words Environment::assignments() const {
   return words;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline system

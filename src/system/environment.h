@@ -4,7 +4,7 @@
 
 #include "model/settings.h"
 
-namespace gmd {
+namespace gmd::inline system {
 
 /// A process's variables, as a value.
 class Environment {
@@ -36,4 +36,4 @@ class Environment {
   std::map<std::string, std::string, std::less<>> variables_;
 };
 
-}  // namespace gmd
+}  // namespace gmd::inline system

@@ -9,7 +9,7 @@
 #include <climits>
 #include <filesystem>
 
-namespace gmd {
+namespace gmd::inline system {
 namespace {
 
 /// Marks a path that lies outside the sysroot. It is also a true name for it.
@@ -179,4 +179,4 @@ std::string FileSystem::which(const std::string& name, const std::string& direct
   return "";
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline system

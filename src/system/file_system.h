@@ -6,7 +6,7 @@
 #include "model/text.h"
 #include "system/descriptor.h"
 
-namespace gmd {
+namespace gmd::inline system {
 
 enum class FileKind : std::uint8_t { absent, regular, directory, special };
 
@@ -83,4 +83,4 @@ class FileSystem {
 /// Absolute, without "." and "..", and without following links.
 std::string normal_path(const std::string& path);
 
-}  // namespace gmd
+}  // namespace gmd::inline system

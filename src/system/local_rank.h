@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-namespace gmd {
+namespace gmd::inline system {
 
 /// 0 under a launcher that does not say.
 inline unsigned local_rank() {
@@ -17,4 +17,4 @@ inline unsigned local_rank() {
   return 0;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline system

@@ -12,7 +12,7 @@
 #include "model/errors.h"
 #include "system/file_system.h"
 
-namespace gmd {
+namespace gmd::inline system {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -229,4 +229,4 @@ void become(const Words& command, const Environment& environment) {
   throw std::system_error(errno, std::generic_category(), "cannot start " + command[0]);
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline system

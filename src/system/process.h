@@ -7,7 +7,7 @@
 #include "model/runs.h"
 #include "system/environment.h"
 
-namespace gmd {
+namespace gmd::inline system {
 
 enum class Stream : std::uint8_t { output, error };
 
@@ -45,4 +45,4 @@ class InterruptGuard {
 /// Replaces this process. Returns only by throwing.
 [[noreturn]] void become(const Words& command, const Environment& environment);
 
-}  // namespace gmd
+}  // namespace gmd::inline system

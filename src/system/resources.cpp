@@ -2,7 +2,7 @@
 
 #include "system/file_system.h"
 
-namespace gmd {
+namespace gmd::inline system {
 
 Resources Resources::beside_this_program() {
   const std::string tool = FileSystem().link_target("/proc/self/exe");
@@ -26,4 +26,4 @@ Words Resources::emulated_runtime(std::string_view soname) const {
   return {base + std::string(soname), base + parts[0] + ".so"};
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline system

@@ -4,7 +4,7 @@
 #include "model/steps.h"
 #include "model/text.h"
 
-namespace gmd {
+namespace gmd::inline system {
 
 struct Resources {
   static Resources beside_this_program();
@@ -26,4 +26,4 @@ struct Resources {
   std::string directory;
 };
 
-}  // namespace gmd
+}  // namespace gmd::inline system

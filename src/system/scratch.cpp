@@ -12,7 +12,7 @@
 
 #include "model/errors.h"
 
-namespace gmd {
+namespace gmd::inline system {
 
 ScratchDirectory::ScratchDirectory(const std::string& parent) : path_(parent + "/gmd-XXXXXX") {
   if (mkdtemp(path_.data()) == nullptr) path_.clear();
@@ -48,4 +48,4 @@ void write_whole(const std::string& path, std::string_view content) {
   throw InputError("cannot write " + path + ": " + reason);
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline system

@@ -4,7 +4,7 @@
 #include <ctime>
 #include <string>
 
-namespace gmd {
+namespace gmd::inline system {
 
 /// A private directory that goes with all that is in it.
 class ScratchDirectory {
@@ -27,4 +27,4 @@ void remove_leftover(const std::string& path, std::time_t job_start);
 /// Replaces `path` in one step, so that a reader never sees half of it. Throws InputError.
 void write_whole(const std::string& path, std::string_view content);
 
-}  // namespace gmd
+}  // namespace gmd::inline system

@@ -6,7 +6,7 @@
 
 #include "model/launch_settings.h"
 
-namespace gmd {
+namespace gmd::inline system {
 namespace {
 
 constexpr std::string_view kHidden = "<hidden>";
@@ -142,4 +142,4 @@ Words Secrets::scrub(Words words) const {
   return words;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline system

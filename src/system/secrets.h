@@ -3,7 +3,7 @@
 
 #include "system/environment.h"
 
-namespace gmd {
+namespace gmd::inline system {
 
 class Secrets {
  public:
@@ -24,4 +24,4 @@ class Secrets {
   Words credentials_;  ///< those of the values that have a secret-like name
 };
 
-}  // namespace gmd
+}  // namespace gmd::inline system

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-namespace gmd {
+namespace gmd::inline system {
 namespace {
 
 using Bitmap = std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)>;
@@ -105,4 +105,4 @@ std::vector<NodeFact> Topology::devices() const {
   return found;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline system

@@ -7,7 +7,7 @@
 
 struct hwloc_topology;
 
-namespace gmd {
+namespace gmd::inline system {
 
 class Topology {
  public:
@@ -26,4 +26,4 @@ class Topology {
   std::unique_ptr<hwloc_topology, void (*)(hwloc_topology*)> topology_;
 };
 
-}  // namespace gmd
+}  // namespace gmd::inline system

@@ -3,7 +3,7 @@
 
 #include "triage/known_stack.h"
 
-namespace gmd {
+namespace gmd::inline triage {
 
 struct Candidate {
   Cause cause;
@@ -51,4 +51,4 @@ inline void add_lines(Cause& cause, const std::vector<LogLine>& lines) {
   }
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

@@ -7,7 +7,7 @@
 
 #include "model/errors.h"
 
-namespace gmd {
+namespace gmd::inline triage {
 namespace {
 
 /// The file that holds named patterns for all the others, and no cause.
@@ -208,4 +208,4 @@ Catalogue load_catalogue(const std::vector<SignatureFile>& site_files) {
   return reader.finish();
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

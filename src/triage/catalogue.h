@@ -6,7 +6,7 @@
 #include "model/triage.h"
 #include "triage/pattern.h"
 
-namespace gmd {
+namespace gmd::inline triage {
 
 /// A position in Catalogue::patterns.
 using PatternIndex = std::size_t;
@@ -69,4 +69,4 @@ std::span<const SignatureFile> built_in_signatures();
 /// A site's file under a known ID adds to that cause. Throws InputError with the file and line.
 Catalogue load_catalogue(const std::vector<SignatureFile>& site_files);
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

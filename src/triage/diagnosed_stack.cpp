@@ -1,6 +1,6 @@
 #include "triage/known_stack.h"
 
-namespace gmd {
+namespace gmd::inline triage {
 
 KnownStack stack_of_report(const Report& report) {
   const Facts& facts = report.facts;
@@ -39,4 +39,4 @@ KnownStack stack_of_report(const Report& report) {
   return stack;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

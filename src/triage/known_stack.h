@@ -3,7 +3,7 @@
 
 #include "triage/scanner.h"
 
-namespace gmd {
+namespace gmd::inline triage {
 
 struct StackFault {
   Cause cause;
@@ -22,4 +22,4 @@ KnownStack stack_of_report(const Report& report);
 
 void add_pasted_output(KnownStack& stack, const Catalogue& catalogue, const Sightings& sightings);
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace gmd {
+namespace gmd::inline triage {
 namespace {
 
 std::uint64_t bit_of(std::size_t slot) { return std::uint64_t{1} << slot % 64; }
@@ -47,4 +47,4 @@ void LiteralFilter::remove(std::size_t owner) {
   }
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

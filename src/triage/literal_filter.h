@@ -7,7 +7,7 @@
 
 #include "triage/pattern.h"
 
-namespace gmd {
+namespace gmd::inline triage {
 
 /// Any 8 characters of a literal hold a group of 5 that starts at a multiple of 4 in the text. So
 /// the four groups of one such stretch go into a table. Letter case is ignored.
@@ -78,4 +78,4 @@ class LiteralFilter {
   std::vector<std::vector<Entry>> buckets_{marks_.size()};
 };
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

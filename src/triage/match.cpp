@@ -1,6 +1,6 @@
 #include "triage/candidates.h"
 
-namespace gmd {
+namespace gmd::inline triage {
 namespace {
 
 bool fires(const Signature& signature, const Sightings& sightings) {
@@ -81,4 +81,4 @@ Candidates match_signatures(const Catalogue& catalogue, const Sightings& sightin
   return candidates;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

@@ -3,7 +3,7 @@
 #include "model/info_output.h"
 #include "triage/known_stack.h"
 
-namespace gmd {
+namespace gmd::inline triage {
 namespace {
 
 bool has_any(const Words& names, const Words& wanted) {
@@ -201,4 +201,4 @@ void add_pasted_output(KnownStack& stack, const Catalogue& catalogue, const Sigh
   PastedRules(stack, catalogue, sightings).judge();
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

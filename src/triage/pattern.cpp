@@ -8,7 +8,7 @@
 
 #include "model/errors.h"
 
-namespace gmd {
+namespace gmd::inline triage {
 namespace {
 
 re2::StringPiece piece(std::string_view text) { return {text.data(), text.size()}; }
@@ -90,4 +90,4 @@ std::size_t Pattern::position_in(std::string_view line) const {
              : 0;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

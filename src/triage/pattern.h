@@ -8,7 +8,7 @@ namespace re2 {
 class RE2;
 }
 
-namespace gmd {
+namespace gmd::inline triage {
 
 /// A regular expression, and plain text by which a line can be passed over without running it.
 class Pattern {
@@ -36,4 +36,4 @@ class Pattern {
   Words literals_;
 };
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

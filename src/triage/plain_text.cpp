@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace gmd {
+namespace gmd::inline triage {
 namespace {
 
 constexpr char kEscape = '\x1b';
@@ -84,4 +84,4 @@ std::uint64_t count_newlines(std::string_view text) {
   return count_bytes(text, [](unsigned char byte) { return byte == '\n'; });
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace gmd {
+namespace gmd::inline triage {
 
 /// Reduces a stream to printable ASCII, tabs and line ends. Colour codes, NULs and stray bytes can
 /// land in the middle of a message, so they are taken out and not replaced. A no-break space, as in
@@ -25,4 +25,4 @@ class PlainText {
 
 std::uint64_t count_newlines(std::string_view text);
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

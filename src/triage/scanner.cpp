@@ -3,7 +3,7 @@
 #include <bit>
 #include <utility>
 
-namespace gmd {
+namespace gmd::inline triage {
 namespace {
 
 constexpr std::size_t kMostInfoOutput = 4 * kMiB;
@@ -144,4 +144,4 @@ void Scanner::keep_info_output(std::size_t start, std::size_t position) {
   info_kept_ = end;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

@@ -7,7 +7,7 @@
 #include "triage/literal_filter.h"
 #include "triage/plain_text.h"
 
-namespace gmd {
+namespace gmd::inline triage {
 
 /// All that is kept of the logs.
 struct Sightings {
@@ -78,4 +78,4 @@ class Scanner {
   std::size_t info_kept_ = 0;
 };
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

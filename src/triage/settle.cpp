@@ -1,6 +1,6 @@
 #include "triage/candidates.h"
 
-namespace gmd {
+namespace gmd::inline triage {
 namespace {
 
 /// What the log says outright stands, whatever is known of the MPI: it may be another one.
@@ -84,4 +84,4 @@ Candidates settle(Candidates candidates, const KnownStack& stack, const Catalogu
   return candidates;
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

@@ -2,7 +2,7 @@
 
 #include "triage/candidates.h"
 
-namespace gmd {
+namespace gmd::inline triage {
 namespace {
 
 /// The best candidate of each cause, with the lines of those that say the same.
@@ -23,8 +23,8 @@ std::vector<Cause> best_of_each(const Candidates& candidates) {
 
 }  // namespace
 
-Triage triage(const Catalogue& catalogue, const Sightings& sightings,
-              const std::optional<Report>& report) {
+Triage find_causes(const Catalogue& catalogue, const Sightings& sightings,
+                   const std::optional<Report>& report) {
   KnownStack stack = report ? stack_of_report(*report) : KnownStack{};
   add_pasted_output(stack, catalogue, sightings);
   const Candidates candidates = settle(match_signatures(catalogue, sightings), stack, catalogue,
@@ -37,4 +37,4 @@ Triage triage(const Catalogue& catalogue, const Sightings& sightings,
                             !is_firm(candidates.front()) && sightings.saw(Landmark::device_fault)};
 }
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

@@ -3,10 +3,10 @@
 
 #include "triage/scanner.h"
 
-namespace gmd {
+namespace gmd::inline triage {
 
 /// `report` is the diagnosis of the job's MPI, where that is at hand.
-Triage triage(const Catalogue& catalogue, const Sightings& sightings,
-              const std::optional<Report>& report);
+Triage find_causes(const Catalogue& catalogue, const Sightings& sightings,
+                   const std::optional<Report>& report);
 
-}  // namespace gmd
+}  // namespace gmd::inline triage

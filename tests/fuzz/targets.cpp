@@ -75,14 +75,14 @@ void use(const Survey& survey) {
 
 void judge(const Facts& facts) {
   next_requests(facts);
-  render_text(Report{facts, diagnose(facts)}, {.verbose = true});
+  render_text(Report{facts, make_diagnosis(facts)}, {.verbose = true});
 }
 
 void elf(std::string_view input) {
   const std::string& root = plant("/lib/libmpi.so", input);
   const gmd::Target target{{.depth = Depth::files, .sysroot = root}, root + "/lib/libmpi.so"};
-  judge(inspect(target, {}, {}));
-  judge(inspect({target.question, "", target.mpi}, {}, {}));
+  judge(collect_facts(target, {}, {}));
+  judge(collect_facts({target.question, "", target.mpi}, {}, {}));
 }
 
 void loader_cache(std::string_view input) {
@@ -145,7 +145,7 @@ void triage_with(const Catalogue& catalogue, std::string_view log) {
   scanner.feed(log.substr(0, log.size() / 2));
   scanner.feed(log.substr(log.size() / 2));
   scanner.end_file();
-  const Triage result = triage(catalogue, scanner.sightings(), std::nullopt);
+  const Triage result = find_causes(catalogue, scanner.sightings(), std::nullopt);
   render_text(result, {.verbose = true});
   render_json(result);
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import fakes
-from harness import BUILD, ON, SOURCE, UCX, mca, mpi, unavailable
+from harness import ON, SOURCE, TOOL, UCX, mca, mpi, unavailable
 
 OPENMPI, MVAPICH = "openmpi-4.1", "mvapich-4.1-cuda"
 # Eight ranks share the machine's cores, so they must not spin. Open MPI 4.1's smcuda then races in MPI_Init.
@@ -181,7 +181,7 @@ def test_outside_an_allocation_nothing_is_queued(cluster, doctor):
 
 @pytest.mark.parametrize("how, install", [("slurm", "debian-mpich"), ("mpirun", OPENMPI), ("hydra", "debian-mpich")])
 def test_a_node_that_cannot_see_the_tool(cluster, doctor, how, install):
-    with cluster.mounted("n2", doctor.home, BUILD / "bin"):
+    with cluster.mounted("n2", doctor.home, TOOL.parent):
         report = cluster.check(doctor, how, install, "--timeout", 20, env=ON)
     assert report.cuda["verdict"] == "unknown" and "n2" in str(report.finding("probe-not-visible"))
 

@@ -41,6 +41,28 @@ def test_stages_depend_one_way():
             assert set(re.findall(r'#include "(\w+)/', path.read_text())) <= {stage, "model", *others}, path
 
 
+def test_each_stage_has_a_namespace_of_its_own():
+    """So that two stages cannot give one name to two types."""
+    for path in (SOURCE / "src").glob("*/**/*.*"):
+        stage = path.relative_to(SOURCE / "src").parts[0]
+        opened = set(re.findall(r"^namespace (gmd.*) {", path.read_text(), re.MULTILINE))
+        assert stage == "model" or opened <= {f"gmd::inline {stage}"}, path
+
+
+def test_the_build_refuses_two_types_of_one_name(tmp):
+    for name, member in (("a", "int"), ("b", "double")):
+        (tmp / f"{name}.cpp").write_text(f"struct Candidate {{ {member} x; }}; Candidate {name};")
+    (tmp / "CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.20)
+        project(odr CXX)
+        add_library(a STATIC a.cpp)
+        add_library(b STATIC b.cpp)
+        include({SOURCE}/cmake/CheckOdr.cmake)
+        gmd_check_odr(a b)""")
+    subprocess.run(["cmake", "-S", tmp, "-B", tmp / "build", "-G", "Ninja"], capture_output=True, check=True)
+    built = subprocess.run(["cmake", "--build", tmp / "build"], capture_output=True, text=True)
+    assert built.returncode != 0 and "One Definition Rule" in built.stdout
+
+
 def cuda_flags():
     return [f"-I{mpi('cuda-headers')}/targets/x86_64-linux/include"]
 

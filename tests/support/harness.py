@@ -13,8 +13,9 @@ import installs
 SOURCE = Path(__file__).resolve().parents[2]
 FIXTURES = SOURCE / "tests" / "fixtures"
 BUILD = Path(os.environ.get("GMD_BUILD", SOURCE / "build" / "dev"))
-TOOL = BUILD / "bin" / "gpu-mpi-doctor"
-EMULATOR = BUILD / "libexec" / "gpu-mpi-doctor" / "emulator"
+INSTALLED = BUILD / "installed"
+TOOL = INSTALLED / "bin" / "gpu-mpi-doctor"
+EMULATOR = INSTALLED / "libexec" / "gpu-mpi-doctor" / "emulator"
 SCHEMA = jsonschema.Draft202012Validator(json.loads((SOURCE / "share/schema/report.schema.json").read_text()))
 
 LOOPBACK = {"OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_oob_tcp_if_include": "lo", "UCX_NET_DEVICES": "lo",

@@ -33,7 +33,7 @@ Sightings scan(std::string_view log) {
 
 std::string ranking_of(const Sightings& sightings) {
   std::string text;
-  for (const Cause& cause : triage(catalogue(), sightings, std::nullopt).causes)
+  for (const Cause& cause : find_causes(catalogue(), sightings, std::nullopt).causes)
     text += cause.id + ':' + std::string(name_of(cause.confidence)) + ' ';
   return text;
 }
