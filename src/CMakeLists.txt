@@ -11,7 +11,7 @@ function(add_stage name)
 endfunction()
 
 add_stage(model)
-add_stage(system USES model LIBRARIES gmd::hwloc gmd::re2)
+add_stage(system USES model LIBRARIES gmd::hwloc)
 add_stage(inspect USES system LIBRARIES gmd::elf)
 add_stage(runner USES system)
 add_stage(diagnose USES model LIBRARIES gmd::fmt)

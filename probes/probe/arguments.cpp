@@ -33,6 +33,7 @@ void apply(Arguments& arguments, std::string_view key, const std::string& value)
   else if (key == "backend") arguments.backend = named<Backend>(value);
   else if (key == "driver") arguments.driver = named<DriverChoice>(value);
   else if (key == "gpus") arguments.gpus = number(value);
+  else if (key == "integrated") arguments.integrated.push_back(value);
   else if (key == "stall") arguments.stall = std::chrono::seconds(number(value));
   else if (key == "timeout") arguments.timeout = std::chrono::seconds(number(value));
   else if (key == "steps") arguments.steps = parse_ranges(value);

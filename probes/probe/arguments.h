@@ -18,6 +18,7 @@ struct Arguments {
   Backend backend = Backend::cuda;
   DriverChoice driver = DriverChoice::installed;
   unsigned gpus = 0;
+  std::vector<std::string> integrated;  ///< the PCI addresses of integrated GPUs
   std::chrono::seconds stall{};
   std::chrono::seconds timeout{};
   std::vector<std::size_t> steps;

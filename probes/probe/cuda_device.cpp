@@ -30,7 +30,12 @@ class CudaDevice final : public Device {
     check("cuDeviceGetCount", &state.count);
     if (state.count <= 0) throw DeviceError("the driver counts no device", DeviceStatus::no_device);
     int device = 0;
-    check("cuDeviceGet", &device, static_cast<int>(local_rank) % state.count);
+    check("cuDeviceGet", &device, choose_device(local_rank, state.count, [&](int position) {
+            int integrated = 0;
+            check("cuDeviceGet", &device, position);
+            check("cuDeviceGetAttribute", &integrated, cuda::device_attribute::kIntegrated, device);
+            return integrated != 0;
+          }));
     std::array<char, 256> name{};
     check("cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), device);
     state.name = name.data();
@@ -43,12 +48,12 @@ class CudaDevice final : public Device {
     int mode = 0;
     check("cuDeviceGetAttribute", &mode, cuda::device_attribute::kComputeMode, device);
     state.exclusive = exclusive_ = mode != cuda::kComputeModeDefault;
-    void* context = nullptr;
-    check("cuDevicePrimaryCtxRetain", &context, device);
-    check("cuCtxSetCurrent", context);
+    check("cuDevicePrimaryCtxRetain", &context_, device);
+    enter_context();
   }
 
   void* allocate(Placement placement, std::size_t bytes) override {
+    enter_context();
     void* address = nullptr;
     if (placement == Placement::device) check("cuMemAlloc_v2", &address, bytes);
     if (placement == Placement::managed)
@@ -59,6 +64,7 @@ class CudaDevice final : public Device {
   }
 
   void release(Placement placement, void* address) override {
+    enter_context();
     check(placement == Placement::pinned ? "cuMemFreeHost" : "cuMemFree_v2", address);
   }
 
@@ -66,12 +72,19 @@ class CudaDevice final : public Device {
     static const auto start_copy =
         find_function<int, void*, const void*, std::size_t>(driver_, "cuMemcpy");
     static const auto wait = find_function<int>(driver_, "cuCtxSynchronize");
+    enter_context();
     check_result("cuMemcpy", start_copy(to, from, bytes));
     check_result("cuCtxSynchronize",
                  wait());  // a copy from pageable memory may return before it lands
   }
 
  private:
+  /// An MPI can leave the thread without a context. CUDA's runtime then sets it again, as here.
+  void enter_context() {
+    static const auto set_current = find_function<int, void*>(driver_, "cuCtxSetCurrent");
+    check_result("cuCtxSetCurrent", set_current(context_));
+  }
+
   template <class... Values>
   void check(const char* name, Values... values) {
     check_result(name, call(scope_for(driver_, name), name, values...));
@@ -88,6 +101,7 @@ class CudaDevice final : public Device {
 
   std::string file_;
   void* driver_ = nullptr;
+  void* context_ = nullptr;
   bool exclusive_ = false;
 };
 

@@ -48,7 +48,8 @@ std::vector<std::string> hip_runtimes(const Arguments& arguments) {
 }
 
 std::unique_ptr<Device> make_device(const Arguments& arguments) {
-  if (arguments.backend == Backend::rocm) return make_hip_device(hip_runtimes(arguments));
+  if (arguments.backend == Backend::rocm)
+    return make_hip_device(hip_runtimes(arguments), arguments.integrated);
   if (arguments.backend == Backend::level_zero) return make_level_zero_device();
   return make_cuda_device(arguments.driver == DriverChoice::emulated ? "libcuda.so.1"
                                                                      : arguments.linked_driver);

@@ -50,12 +50,23 @@ inline std::string uuid_text(const Uuid& uuid) {
   return text;
 }
 
+/// The position of a rank's device. Ranks of one node spread over its discrete GPUs, and take
+/// integrated ones only where there is no other, as on an MI300A or a laptop.
+inline int choose_device(unsigned local_rank, int count, const auto& is_integrated) {
+  std::vector<int> discrete;
+  for (int device = 0; device < count; ++device) {
+    if (!is_integrated(device)) discrete.push_back(device);
+  }
+  return discrete.empty() ? static_cast<int>(local_rank) % count
+                          : discrete[local_rank % discrete.size()];
+}
+
 /// Every call finishes its work before it returns, and throws DeviceError if it cannot.
 class Device {
  public:
   virtual ~Device() = default;
 
-  /// Makes the device current. Ranks of one node spread over its devices.
+  /// Chooses the rank's device, and makes it current.
   virtual void start(unsigned local_rank, DeviceState& state) = 0;
   virtual void* allocate(Placement placement, std::size_t bytes) = 0;
   virtual void release(Placement placement, void* address) = 0;
@@ -64,8 +75,9 @@ class Device {
 
 std::unique_ptr<Device> make_cuda_device(std::string file);
 
-/// Uses the first of these files that loads.
-std::unique_ptr<Device> make_hip_device(const std::vector<std::string>& runtimes);
+/// Uses the first of these files that loads. `integrated` are PCI addresses.
+std::unique_ptr<Device> make_hip_device(const std::vector<std::string>& runtimes,
+                                        const std::vector<std::string>& integrated);
 std::unique_ptr<Device> make_level_zero_device();
 
 /// Starts the device and reports how that went. Returns null if it cannot be used. Call it before

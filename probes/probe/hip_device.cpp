@@ -13,7 +13,8 @@ DeviceStatus status_of(hip::Error code) {
 
 class HipDevice final : public Device {
  public:
-  explicit HipDevice(std::vector<std::string> files) : files_(std::move(files)) {}
+  HipDevice(std::vector<std::string> files, std::vector<std::string> integrated)
+      : files_(std::move(files)), integrated_(std::move(integrated)) {}
 
   void start(unsigned local_rank, DeviceState& state) override {
     load();
@@ -21,15 +22,15 @@ class HipDevice final : public Device {
     check("hipGetDeviceCount", &state.count);
     if (state.count <= 0) throw DeviceError("HIP counts no device", DeviceStatus::no_device);
     check("hipRuntimeGetVersion", &state.driver_version);
-    const int device = static_cast<int>(local_rank) % state.count;
+    const int device =
+        choose_device(local_rank, state.count, [this](int one) { return is_integrated(one); });
     check("hipSetDevice", device);
     std::array<char, 256> name{};
     check("hipDeviceGetName", name.data(), static_cast<int>(name.size() - 1), device);
     state.name = name.data();
     Uuid uuid{};
     if (call_if_exported(runtime_, "hipDeviceGetUuid", &uuid, device)) state.uuid = uuid_text(uuid);
-    if (call_if_exported(runtime_, "hipDeviceGetPCIBusId", name.data(), 32, device))
-      state.address = name.data();
+    state.address = address_of(device);
   }
 
   void* allocate(Placement placement, std::size_t bytes) override {
@@ -55,6 +56,20 @@ class HipDevice final : public Device {
   }
 
  private:
+  std::string address_of(int device) {
+    std::array<char, 33> address{};
+    call_if_exported(runtime_, "hipDeviceGetPCIBusId", address.data(), 32, device);
+    return address.data();
+  }
+
+  /// Some releases of HIP call no device integrated, so what sysfs shows counts too.
+  bool is_integrated(int device) {
+    int flag = 0;
+    call_if_exported(runtime_, "hipDeviceGetAttribute", &flag, hip::device_attribute::kIntegrated,
+                     device);
+    return flag != 0 || std::ranges::count(integrated_, address_of(device)) > 0;
+  }
+
   void load() {
     std::string first_error;
     for (const std::string& file : files_) {
@@ -77,13 +92,15 @@ class HipDevice final : public Device {
   }
 
   std::vector<std::string> files_;
+  std::vector<std::string> integrated_;
   void* runtime_ = nullptr;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_hip_device(const std::vector<std::string>& runtimes) {
-  return std::make_unique<HipDevice>(runtimes);
+std::unique_ptr<Device> make_hip_device(const std::vector<std::string>& runtimes,
+                                        const std::vector<std::string>& integrated) {
+  return std::make_unique<HipDevice>(runtimes, integrated);
 }
 
 }  // namespace gmd::probe

@@ -15,22 +15,27 @@ class LevelZeroDevice final : public Device {
     if (loader_ == nullptr) throw DeviceError(loader_error(), DeviceStatus::no_driver);
     state.driver_file = file_defining(loader_, "zeInit");
     check("zeInit", ze::kInitGpuOnly);
+    // Integrated and discrete GPUs can have drivers of their own.
+    std::vector<Offer> offers;
     for (void* driver : list("zeDriverGet")) {
-      const std::vector<void*> devices = list("zeDeviceGet", driver);
-      if (devices.empty()) continue;
-      state.count = static_cast<int>(devices.size());
-      device_ = devices[local_rank % devices.size()];
-      ze::DeviceProperties properties;
-      check("zeDeviceGetProperties", device_, &properties);
-      state.name = properties.name.data();
-      state.uuid = uuid_text(properties.uuid);
-      const ze::ContextDescription context;
-      const ze::QueueDescription queue;
-      check("zeContextCreate", driver, &context, &context_);
-      check("zeCommandListCreateImmediate", context_, device_, &queue, &commands_);
-      return;
+      for (void* device : list("zeDeviceGet", driver))
+        check("zeDeviceGetProperties", device,
+              &offers.emplace_back(Offer{driver, device}).properties);
     }
-    throw DeviceError("no Level Zero driver has a device", DeviceStatus::no_device);
+    if (offers.empty())
+      throw DeviceError("no Level Zero driver has a device", DeviceStatus::no_device);
+    const auto at = [&](int position) { return offers[static_cast<std::size_t>(position)]; };
+    state.count = static_cast<int>(offers.size());
+    const Offer chosen = at(choose_device(local_rank, state.count, [&](int position) {
+      return (at(position).properties.flags & ze::kIntegrated) != 0;
+    }));
+    device_ = chosen.device;
+    state.name = chosen.properties.name.data();
+    state.uuid = uuid_text(chosen.properties.uuid);
+    const ze::ContextDescription context;
+    const ze::QueueDescription queue;
+    check("zeContextCreate", chosen.driver, &context, &context_);
+    check("zeCommandListCreateImmediate", context_, device_, &queue, &commands_);
   }
 
   void* allocate(Placement placement, std::size_t bytes) override {
@@ -58,6 +63,12 @@ class LevelZeroDevice final : public Device {
   }
 
  private:
+  struct Offer {
+    void* driver;
+    void* device;
+    ze::DeviceProperties properties;
+  };
+
   /// A function of this kind is called once for the count and again for the handles.
   template <class... Owner>
   std::vector<void*> list(const char* name, Owner... owner) {

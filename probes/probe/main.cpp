@@ -41,7 +41,7 @@ void run_session(const Arguments& arguments, const DeviceSource& get_device,
   BufferPool pool(device);
   if (!arguments.steps.empty() || !arguments.timed.empty())
     session.form_groups(host, device != nullptr);
-  report_mpi_files();
+  report_rdma_devices();
   StepRunner<Abi>(session, pool, arguments.stall).run(arguments.steps);
   Bench<Abi>(session, pool, arguments.stall).run(arguments.timed);
   emit(RecordKind::finalizing);

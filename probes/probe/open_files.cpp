@@ -4,30 +4,19 @@
 
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
-#include <set>
 
 #include "probe/records.h"
 
 namespace gmd::probe {
 
 void report_launcher_files() {
-  const char* topology = std::getenv("HWLOC_XMLFILE");
-  if (topology != nullptr && std::string_view(topology).starts_with("/tmp/hydra_hwloc_xmlfile_")) {
-    emit(RecordKind::scratch, topology);
-  }
+  constexpr std::string_view kStart = "/tmp/hydra_hwloc_xmlfile_";
+  const char* variable = std::getenv("HWLOC_XMLFILE");
+  const std::string_view path = variable != nullptr ? variable : "";
+  if (path.starts_with(kStart) && path.rfind('/') < kStart.size()) emit(RecordKind::scratch, path);
 }
 
-void report_mpi_files() {
-  std::ifstream maps("/proc/self/maps");
-  std::set<std::string> segments;
-  for (std::string line; std::getline(maps, line);) {
-    const std::size_t start = line.find(" /dev/shm/");
-    if (start != std::string::npos && !line.ends_with(" (deleted)"))
-      segments.insert(line.substr(start + 1));
-  }
-  for (const std::string& path : segments) emit(RecordKind::scratch, path);
-
+void report_rdma_devices() {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
     const std::string target = std::filesystem::read_symlink(entry.path(), ignored);

@@ -9,8 +9,8 @@ namespace gmd::probe {
 /// Hydra's topology file outlives a failed job, whatever TMPDIR says.
 void report_launcher_files();
 
-/// Reports the MPI's shared-memory files and its open RDMA or gdrcopy devices.
-void report_mpi_files();
+/// Reports an RDMA or gdrcopy device that the MPI holds open.
+void report_rdma_devices();
 
 class ScratchFile {
  public:

@@ -30,9 +30,6 @@ class StepRunner {
     std::string detail;
     bool witnessed = false;
 
-    [[nodiscard]] bool went_astray() const {
-      return outcome == Outcome::wrong_data || outcome == Outcome::host_access;
-    }
     [[nodiscard]] bool has_trouble() const {
       return outcome != Outcome::ok && outcome != Outcome::not_applicable;
     }
@@ -67,7 +64,8 @@ class StepRunner {
     const Attempt all = add_up(own);
     if (pooled_ && !quiet_) all.report(RecordKind::tally, index);
     // A library that has never asked about a buffer is unaware, whatever the CPU can reach.
-    if (!session_.all_can_expose || !all.went_astray() || !ever_witnessed_) return;
+    // Wrong data that no access by the CPU explains gets no second try.
+    if (!session_.all_can_expose || all.outcome != Outcome::host_access || !ever_witnessed_) return;
     const Attempt exposed = add_up(attempt(step, group->second, Placement::exposed));
     if (reports_own || !quiet_) exposed.report(RecordKind::exposed, index);
   }

@@ -7,10 +7,6 @@
 namespace gmd::inline cli {
 namespace {
 
-bool fails_on_findings(const Gates& gates) {
-  return !gates.failing_ids.empty() || gates.failing_severity;
-}
-
 /// Each gate by itself, for the formats that list them.
 std::vector<GateOutcome> outcomes_of(const Report& report, const Gates& gates) {
   std::vector<GateOutcome> outcomes;
@@ -22,7 +18,7 @@ std::vector<GateOutcome> outcomes_of(const Report& report, const Gates& gates) {
   };
   for (const Requirement& requirement : gates.requirements)
     add("--require " + requirement.text, {{requirement}, gates.accept});
-  if (fails_on_findings(gates))
+  if (gates.fails_on_findings())
     add("--fail-on", {{}, gates.accept, gates.failing_ids, gates.failing_severity});
   return outcomes;
 }
@@ -33,7 +29,7 @@ ExitStatus deliver(Saved result, const Options& options, const Environment& envi
   const Gates& gates = options.gates;
   make_fit_to_share({&result}, options, environment);
   if (const Survey* survey = std::get_if<Survey>(&result)) {
-    if (!gates.requirements.empty() || fails_on_findings(gates))
+    if (!gates.requirements.empty() || gates.fails_on_findings())
       throw InputError("--require and --fail-on gate one report; to gate a survey, use diff");
     publish(*survey, options, environment);
     const bool found = std::ranges::any_of(

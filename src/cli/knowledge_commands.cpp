@@ -34,7 +34,7 @@ Triage triage_logs(const Options& options, const Environment& environment) {
   Scanner scanner(catalogue, [&](std::string line) {
     // A log may echo a launch line, with credentials among its options.
     const Secrets secrets(environment, split(line, " \t"));
-    return secrets.scrub(std::move(line));
+    return secrets.hide_in_log_line(std::move(line));
   });
   scan_logs(options.triage.logs, scanner);
   Triage result = find_causes(catalogue, scanner.sightings(), report);

@@ -7,6 +7,7 @@
 #include "model/errors.h"
 #include "report/shell.h"
 #include "runner/probe_command.h"
+#include "system/limits.h"
 
 namespace gmd::inline cli {
 namespace {
@@ -22,7 +23,7 @@ ExitStatus run(const Words& arguments, Shell& shell) {
   const auto options = parse_options(arguments);
   if (!options) return ExitStatus::met;
   shell = options->shell;
-  check_outputs(*options);
+  check_outputs(*options, environment);
   switch (options->command) {
     case Command::check:
     case Command::bench: return run_check(*options, environment);
@@ -58,6 +59,10 @@ int main(int argc, char** argv) {
     return 128 + interrupted.signal;
   } catch (const gmd::InputError& error) {
     return give_up(error.what(), ExitStatus::bad_input);
+  } catch (const gmd::Shortage& error) {
+    return give_up(error.what() + gmd::mention_limits(), ExitStatus::undecided);
+  } catch (const std::bad_alloc&) {
+    return give_up("out of memory" + gmd::mention_limits(), ExitStatus::undecided);
   } catch (const std::exception& error) {
     return give_up(std::string("internal error: ") + error.what(), ExitStatus::internal_error);
   }

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "cli/console.h"
 #include "model/errors.h"
 #include "report/checks.h"
@@ -10,7 +12,7 @@
 #include "report/text.h"
 #include "report/triage_text.h"
 #include "system/file_system.h"
-#include "system/scratch.h"
+#include "system/replace_file.h"
 
 namespace gmd::inline cli {
 namespace {
@@ -51,26 +53,48 @@ void write_all(const auto& result, const Options& options, const Environment& en
         render(result, options.format, style_of_standard_output(options, environment)));
   });
   for (const OutputFile& file : options.outputs)
-    attempt(
-        [&] { write_whole(file.path, render(result, file.format, {.verbose = options.verbose})); });
+    attempt([&] {
+      replace_file(file.path, render(result, file.format, {.verbose = options.verbose}));
+    });
   if (!failures.empty()) throw InputError(join(failures, "; "));
+}
+
+/// Every file that the command line or the MPI's settings name as something to read.
+Words named_inputs(const Options& options, const Environment& environment) {
+  const TriageOptions& triage = options.triage;
+  Words inputs{triage.report, options.target.program, options.target.mpi};
+  append(inputs, options.saved);
+  append(inputs, triage.logs);
+  if (options.command == Command::triage && (triage.logs.empty() || has(triage.logs, "-")))
+    inputs.emplace_back("/dev/stdin");
+  for (const std::string& word : options.target.launcher) append(inputs, split(word, "=,"));
+  for (const auto& [name, value] : environment) {
+    if (is_known_setting(name)) append(inputs, split(value, ",:"));
+  }
+  return inputs;
 }
 
 }  // namespace
 
-void check_outputs(const Options& options) {
+void check_outputs(const Options& options, const Environment& environment) {
   const FileSystem files;
   for (const OutputFile& file : options.outputs) {
-    const auto refuse = [&](const char* why) { throw InputError("--output " + file.path + why); };
-    const std::string directory = parent_of(file.path);
-    if (!files.is_directory(directory)) refuse(": no such directory");
-    if (files.is_directory(file.path)) refuse(" is a directory");
-    if (!files.exists(file.path) && access(directory.c_str(), W_OK) != 0)
+    const auto refuse = [&](const std::string& why) {
+      throw InputError("--output " + file.path + why);
+    };
+    if (!files.is_directory(parent_of(file.path))) refuse(": no such directory");
+    const FileKind kind = files.kind(file.path);
+    if (kind == FileKind::directory) refuse(" is a directory");
+    if (kind == FileKind::special) continue;
+    const bool exists = kind == FileKind::regular;
+    if (access(parent_of(exists ? files.real_path(file.path) : file.path).c_str(), W_OK) != 0)
       refuse(": the directory is not writable");
-    for (const std::string& input : options.saved) {
-      if (options.command == Command::diff &&
-          files.real_path(input) == files.real_path(file.path) && files.exists(input))
-        refuse(" would replace one of the files that are compared");
+    if (!exists) continue;
+    if (access(file.path.c_str(), W_OK) != 0) refuse(" is write-protected");
+    for (const std::string& input : named_inputs(options, environment)) {
+      std::error_code absent;
+      if (std::filesystem::equivalent(input, file.path, absent))
+        refuse(" would replace " + input + ", which this command reads. Choose another name");
     }
   }
 }

@@ -10,7 +10,7 @@
 namespace gmd::inline cli {
 
 /// An allocation is costly, so this is not left until after the launch. Throws InputError.
-void check_outputs(const Options& options);
+void check_outputs(const Options& options, const Environment& environment);
 
 /// Throws InputError, once all that can be written has been.
 void publish(const GatedReport& gated, const Options& options, const Environment& environment);

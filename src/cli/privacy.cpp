@@ -7,6 +7,7 @@
 #include "report/edit_text.h"
 #include "report/redactor.h"
 #include "system/file_system.h"
+#include "system/secret_names.h"
 #include "system/secrets.h"
 
 namespace gmd::inline cli {
@@ -31,19 +32,43 @@ Redactor redactor_for_this_account(const Environment& environment) {
   return redactor;
 }
 
+/// Findings quote settings, so a credential in one is hidden everywhere. No other value is sought
+/// in the tool's own words: that would garble them, and show what the value is.
+void hide_secrets(Report& report, const Secrets& secrets) {
+  Words credentials;
+  for (Setting& setting : report.facts.settings) {
+    // Reports of 0.1.0 hold the whole command.
+    if (names_a_remote_shell(setting.name)) setting.value = without_arguments(setting.value);
+    append(credentials, secrets.credentials_in(setting.value));
+  }
+  Words& line = report.facts.launcher.words;
+  line = Secrets({}, {}).hide_in_launch_line(line);
+  for (Run& run : report.facts.runs) run.command = Secrets({}, {}).hide_in_launch_line(run.command);
+  edit_text(report, [&](std::string& text) {
+    text = Secrets::hide_values(hide_evident_secrets(std::move(text)), credentials);
+  });
+}
+
+void hide_secrets(Survey& survey, const Secrets& secrets) {
+  for (Installation& one : survey.installations) {
+    hide_secrets(one.report, secrets);
+    one.problem = hide_evident_secrets(one.problem);
+  }
+}
+
 }  // namespace
 
 void make_fit_to_share(std::initializer_list<Saved*> results, const Options& options,
                        const Environment& environment) {
-  const auto edit_all = [&](const TextEdit& edit) {
-    for (Saved* saved : results) std::visit([&](auto& result) { edit_text(result, edit); }, *saved);
-  };
   const Secrets secrets(environment, options.target.launcher);
-  edit_all([&](std::string& text) { text = secrets.scrub_credentials(std::move(text)); });
+  for (Saved* saved : results)
+    std::visit([&](auto& result) { hide_secrets(result, secrets); }, *saved);
   if (!options.redact) return;
   Redactor redactor = redactor_for_this_account(environment);
   for (Saved* saved : results) std::visit([&](auto& result) { redactor.learn(result); }, *saved);
-  edit_all([&](std::string& text) { redactor.replace_names(text); });
+  const TextEdit replace = [&](std::string& text) { redactor.replace_names(text); };
+  for (Saved* saved : results)
+    std::visit([&](auto& result) { edit_text(result, replace); }, *saved);
 }
 
 }  // namespace gmd::inline cli

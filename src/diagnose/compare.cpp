@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "model/capability.h"
+
 namespace gmd::inline diagnose {
 namespace {
 
@@ -16,10 +18,9 @@ Effect effect_of(Answer before, Answer after) {
   return after == Answer::yes ? Effect::gained : Effect::changed;
 }
 
-bool works(Verdict verdict) { return verdict == Verdict::yes || verdict == Verdict::partial; }
-
-Effect effect_of(const ScopeVerdict& before, const ScopeVerdict& after) {
-  if (!works(before.verdict)) return works(after.verdict) ? Effect::gained : Effect::changed;
+Effect effect_of(const Capability& before, const Capability& after) {
+  if (!sends_work(before.verdict))
+    return sends_work(after.verdict) ? Effect::gained : Effect::changed;
   if (after.verdict == Verdict::unknown) return Effect::weakened;
   if (after.verdict != before.verdict)
     return after.verdict < before.verdict ? Effect::lost : Effect::gained;
@@ -50,11 +51,12 @@ class BackendComparer {
   BackendComparer(Differences& found, const BackendDiagnosis& before, const BackendDiagnosis& after)
       : found_(found), before_(before), after_(after) {}
 
-  void run() {
-    verdict("verdict", {before_.verdict, before_.evidence}, {after_.verdict, after_.evidence},
-            after_.reason);
-    verdict("within_node", before_.within_node, after_.within_node);
-    verdict("between_nodes", before_.between_nodes, after_.between_nodes);
+  void run(const Report& old, const Report& now) {
+    const Capability overall = capability(now, after_);
+    verdict("verdict", capability(old, before_), overall, overall.reason);
+    for (const Scope scope : all_of<Scope>())
+      verdict(std::string(name_of(scope)), capability(old, before_, scope),
+              capability(now, after_, scope));
     link("built", before_.built, after_.built, true);
     link("enabled", before_.enabled, after_.enabled, false);
     link("transport", before_.transport, after_.transport, false);
@@ -63,10 +65,10 @@ class BackendComparer {
   }
 
  private:
-  void verdict(const char* name, const ScopeVerdict& before, const ScopeVerdict& after,
+  void verdict(const std::string& name, const Capability& before, const Capability& after,
                const std::string& reason = "") {
     if (before.verdict == after.verdict && before.evidence == after.evidence) return;
-    const auto text = [](const ScopeVerdict& one) {
+    const auto text = [](const Capability& one) {
       return fmt::format("{} ({})", name_of(one.verdict), name_of(one.evidence));
     };
     found_.push_back({effect_of(before, after), Topic::verdict, after_.backend, name, text(before),
@@ -154,7 +156,7 @@ void compare_values(Differences& found, Topic topic, Values before, Values after
 bool has_capability(const Report& report) {
   const auto& backends = report.diagnosis.backends;
   return std::any_of(backends.begin(), backends.end(), [](const BackendDiagnosis& backend) {
-    return works(backend.verdict) || backend.built.answer == Answer::yes;
+    return sends_work(backend.verdict) || backend.built.answer == Answer::yes;
   });
 }
 
@@ -216,7 +218,8 @@ class Successors {
 Comparison compare(const Report& before, const Report& after) {
   Differences found;
   for (std::size_t i = 0; i < before.diagnosis.backends.size(); ++i)
-    BackendComparer(found, before.diagnosis.backends[i], after.diagnosis.backends.at(i)).run();
+    BackendComparer(found, before.diagnosis.backends[i], after.diagnosis.backends.at(i))
+        .run(before, after);
   compare_values(found, Topic::version, versions_of(before.facts), versions_of(after.facts));
   compare_values(found, Topic::setting, settings_of(before.facts), settings_of(after.facts));
   compare_values(found, Topic::finding, findings_of(before.diagnosis),

@@ -102,6 +102,15 @@ class BackendJudge {
     });
   }
 
+  /// A scope that was not tested keeps a good prediction only if the other did as well as foreseen.
+  [[nodiscard]] bool upholds_prediction() const {
+    return reached_device() && std::ranges::all_of(transfers_.scopes, [&](Scope scope) {
+             const Verdict foreseen = prediction_.path(scope).verdict();
+             const Verdict seen = transfers_.judge(scope, prediction_.path(scope)).verdict;
+             return seen == Verdict::yes || (seen != Verdict::unknown && seen >= foreseen);
+           });
+  }
+
   void judge_scopes() {
     for (const Scope scope : all_of<Scope>()) {
       const Path& path = prediction_.path(scope);
@@ -109,7 +118,8 @@ class BackendJudge {
       if (has(transfers_.scopes, scope) && reached_device()) {
         verdict = transfers_.judge(scope, path);
       } else if (launched() && (has(transfers_.scopes, scope) ||
-                                (transfers_.scopes.empty() && scope == Scope::within_node))) {
+                                (transfers_.scopes.empty() && scope == Scope::within_node) ||
+                                (sends_work(verdict.verdict) && !upholds_prediction()))) {
         verdict.verdict = Verdict::unknown;
       }
       (scope == Scope::within_node ? result_.within_node : result_.between_nodes) = verdict;
@@ -181,6 +191,7 @@ class BackendJudge {
       }
     }
     if (fails(result_.verdict)) {
+      if (transfers_.is_intermittent()) add_new(causes_, intermittent_failures(transfers_));
       add_new(causes_, path.causes);
       add_new(causes_, cluster_.causes);
       if (causes_.empty()) causes_.push_back(unexplained_failure(transfers_));
@@ -217,12 +228,18 @@ class BackendJudge {
     for (const Change& change : candidate_changes(facts_, result_.backend)) {
       const Prediction cured = predict(changed(facts_, change), result_.backend);
       const Transfers trial = read_transfers(facts_, result_.backend, change, cured);
-      const Verdict verdict = tested_verdict(trial, cured).verdict;
+      const ScopeVerdict tested = tested_verdict(trial, cured);
+      const auto crash = trial.failure_at_end();
+      if (crash)
+        add_new(doubts_,
+                {finalize_failed("With the settings that should fix it, the job", *crash)});
       Remedy remedy{change, cured.operations()};
-      if (verdict == Verdict::yes) {
-        remedy.verified_on = trial.evidence();
+      if (tested.verdict == Verdict::yes && !crash) {
+        remedy.tested_in_part = tested.evidence == Evidence::files;
+        if (!remedy.tested_in_part) remedy.verified_on = tested.evidence;
         note_results(remedy, trial);
-      } else if (fails(verdict) || refuted || prediction_.verdict() == Verdict::yes) {
+      } else if (fails(tested.verdict) || crash || refuted ||
+                 prediction_.verdict() == Verdict::yes) {
         refuted = true;  // a detour is offered only once a probe has passed with it
         continue;
       }
@@ -268,7 +285,8 @@ class BackendJudge {
       failing.push_back(call_name(Operation::iallreduce));
     const std::string works =
         reached_device() ? "Device buffers work" : "Device buffers should work";
-    return failing.empty() ? works : works + ", except with " + join(failing, ", ");
+    return works + (failing.empty() ? "" : ", except with " + join(failing, ", ")) +
+           (transfers_.failure_at_end() ? ", but the job then fails in MPI_Finalize" : "");
   }
 
   const Facts& facts_;

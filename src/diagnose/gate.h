@@ -34,6 +34,7 @@ struct Gates {
 
   /// Takes a finding's ID or a severity. Throws InputError.
   void fail_on(const std::string& text);
+  [[nodiscard]] bool fails_on_findings() const { return !failing_ids.empty() || failing_severity; }
 };
 
 struct GateResult {

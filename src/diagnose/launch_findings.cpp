@@ -185,6 +185,24 @@ Finding unusable_device(const Facts& facts, Backend backend, const RankLog& rank
   return finding;
 }
 
+/// A tight limit is the likeliest cause of any trouble. A GPU's driver can need more than a wide
+/// one.
+void add_limits(Findings& found, const Facts& facts, const Run& run) {
+  const ProcessLimit* tight = facts.node.tight_limit();
+  if (found.empty() || facts.node.limits.empty() ||
+      (tight == nullptr && rank_without_device(run) == nullptr))
+    return;
+  Finding finding{
+      .id = FindingId::process_limit_too_low,
+      .summary = "A limit on this shell's processes may have stopped the test: " +
+                 (tight != nullptr ? *tight : facts.node.limits.front()).text(),
+      .fix = {"Raise it with ulimit, or test inside a batch job. --depth files needs much less."}};
+  for (const ProcessLimit& limit : facts.node.limits) finding.evidence.push_back({limit.text()});
+  if (tight != nullptr)
+    std::erase_if(found, [](const Finding& one) { return one.id == FindingId::emulator_limit; });
+  found.insert(tight != nullptr ? found.begin() : found.end(), finding);
+}
+
 }  // namespace
 
 Findings launch_obstacles(const Facts& facts, Backend backend, const Transfers& transfers) {
@@ -240,6 +258,7 @@ Findings launch_obstacles(const Facts& facts, Backend backend, const Transfers& 
                      .fix = {"--device emulated tests with memory that the CPU cannot read."}});
     break;
   }
+  add_limits(found, facts, last);
   return found;
 }
 

@@ -136,6 +136,8 @@ std::optional<Request> next_fix_trial(const Facts& facts, Backend backend, Verdi
   if (rank_without_device(*transfers.runs.back()) != nullptr ||
       transfers.runs.back()->ending == Ending::timed_out)
     return std::nullopt;
+  // One pass would prove no cure for a fault that comes and goes.
+  if (transfers.is_intermittent() && prediction.verdict() == Verdict::yes) return std::nullopt;
   const bool setting_stops_start =
       std::any_of(prediction.within.causes.begin(), prediction.within.causes.end(),
                   [](const Finding& cause) { return cause.id == FindingId::setting_invalid; });
@@ -147,7 +149,8 @@ std::optional<Request> next_fix_trial(const Facts& facts, Backend backend, Verdi
   for (const Change& change : candidates) {
     Verdict verdict = Verdict::unknown;
     if (auto request = next_launch(facts, backend, change, verdict)) return request;
-    if (verdict == Verdict::yes || verdict == Verdict::unknown) break;
+    const bool crashed = read_transfers(facts, backend, change, {}).failure_at_end().has_value();
+    if ((verdict == Verdict::yes && !crashed) || verdict == Verdict::unknown) break;
   }
   return std::nullopt;
 }

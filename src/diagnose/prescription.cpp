@@ -1,6 +1,7 @@
 #include "diagnose/prescription.h"
 
 #include "diagnose/clues.h"
+#include "model/capability.h"
 
 namespace gmd::inline diagnose {
 namespace {
@@ -30,13 +31,16 @@ bool crashes_without_gpu(const Facts& facts, const std::string& name) {
          find_needed(facts.libraries, facts.mpi.value().library, absent) == nullptr;
 }
 
-Prescription refusal(const Report& report, const BackendDiagnosis& backend, ExitStatus status,
-                     const std::string& why) {
+Prescription refusal(const Report& report, const BackendDiagnosis& backend,
+                     const std::string& reason, ExitStatus status, const std::string& why) {
   Prescription refused{
-      status, {}, {fmt::format("{}: {}. {}", title_of(backend.backend), backend.reason, why)}};
+      status, {}, {fmt::format("{}: {}. {}", title_of(backend.backend), reason, why)}};
   for (const Finding& finding : report.diagnosis.findings) {
-    const bool explains = finding.severity == Severity::error || finding.summary == backend.reason;
-    if (finding.backend != backend.backend || !explains || backend.remedy) continue;
+    const bool explains = finding.severity == Severity::error || finding.summary == reason;
+    if (finding.backend != backend.backend || backend.remedy) continue;
+    if (finding.id == FindingId::finalize_failed && !explains)
+      refused.messages.push_back(finding.summary + '.');
+    if (!explains) continue;
     refused.messages.push_back(finding.fix.text);
     for (const std::string& line : finding.fix.recipe) refused.messages.push_back("  " + line);
   }
@@ -46,25 +50,24 @@ Prescription refusal(const Report& report, const BackendDiagnosis& backend, Exit
 /// Nothing if the backend works as it is, or has a remedy that may be printed.
 std::optional<Prescription> objection(const Report& report, const BackendDiagnosis& backend,
                                       Evidence accept) {
+  const Capability known =
+      backend.remedy ? capability_once_fixed(report, backend) : capability(report, backend);
   const auto undecided = [&](const std::string& why) {
-    return refusal(report, backend, ExitStatus::undecided, why);
+    return refusal(report, backend, known.reason, ExitStatus::undecided, why);
   };
-  if (backend.verdict != Verdict::yes && !backend.remedy) {
-    return backend.verdict == Verdict::unknown
-               ? undecided("Nothing could be proved.")
-               : refusal(report, backend, ExitStatus::not_met, "No variable can fix that.");
-  }
+  if (known.verdict == Verdict::unknown) return undecided("Nothing could be proved.");
+  if (known.verdict != Verdict::yes)
+    return refusal(report, backend, known.reason, ExitStatus::not_met, "No variable can fix that.");
   if (backend.remedy && report.facts.mpi.value().vendor == Vendor::cray && !report.facts.program)
     return undecided("Its switch aborts programs that lack GTL, so name yours: env PROGRAM");
-  const bool tested = backend.within_node.tested || backend.between_nodes.tested;
-  const Evidence proof =
-      backend.remedy
-          ? backend.remedy->verified_on.value_or(std::min(backend.evidence, Evidence::query))
-          : std::max(backend.evidence, tested ? Evidence::emulated : Evidence::files);
-  if (proof >= accept) return std::nullopt;
-  return undecided(fmt::format("No probe{} has confirmed {}; --accept {} takes it as it is.",
+  if (known.answer(accept) == Answer::yes) return std::nullopt;
+  const bool in_part =
+      known.evidence == Evidence::files &&
+      (backend.remedy ? backend.remedy->tested_in_part : !backend.operations.empty());
+  return undecided(fmt::format("No probe{} has confirmed {}{}; --accept {} takes it as it is.",
                                accept == Evidence::device ? " on a GPU" : "",
-                               backend.remedy ? "the fix" : "that", name_of(proof)));
+                               in_part ? "all of " : "", backend.remedy ? "the fix" : "that",
+                               name_of(known.evidence)));
 }
 
 Prescription prescribe_remedy(const Facts& facts, const BackendDiagnosis& backend) {
@@ -83,7 +86,10 @@ Prescription prescribe_remedy(const Facts& facts, const BackendDiagnosis& backen
   if (!remedy.change.launcher_args.empty())
     result.messages.push_back("The launch line needs " + join_shell(remedy.change.launcher_args) +
                               " as well.");
-  if (!remedy.verified_on) result.messages.emplace_back("No probe has confirmed these settings.");
+  if (!remedy.verified_on)
+    result.messages.emplace_back(remedy.tested_in_part
+                                     ? "A probe could test these settings only in part."
+                                     : "No probe has confirmed these settings.");
   return result;
 }
 

@@ -61,26 +61,31 @@ Findings transfer_notes(const Transfers& transfers, const BackendDiagnosis& diag
                      .fix = {"A program that trusts it will stage through the host, unless its own "
                              "override is set."}});
   }
-  for (const Run* run : transfers.runs) {
-    const auto dead = std::find_if(run->ranks.begin(), run->ranks.end(), [](const RankLog& rank) {
-      return rank.phase >= Phase::finalizing && rank.death;
-    });
-    const bool all_got_there = std::all_of(run->ranks.begin(), run->ranks.end(), [](auto& rank) {
-      return rank.phase >= Phase::finalizing;
-    });
-    const bool failed =
-        (run->ending == Ending::exited && run->status != 0) || run->ending == Ending::signalled;
-    if (!formed_one_job(*run) || (dead == run->ranks.end() && !(all_got_there && failed))) continue;
-    found.push_back(
-        {.id = FindingId::finalize_failed,
-         .summary = "The job failed in or after MPI_Finalize, once the transfers were done",
-         .evidence = {{dead != run->ranks.end() ? describe(dead->death.value())
-                                                : describe_ending(*run)}},
-         .fix = {
-             "Results are complete by then, but the job's exit status will say that it failed."}});
-    break;
-  }
+  if (const auto how = transfers.failure_at_end())
+    found.push_back(finalize_failed("The job", *how));
+  append(found, intermittent_failures(transfers));
   return found;
+}
+
+Finding finalize_failed(const std::string& job, const std::string& how) {
+  return {
+      .id = FindingId::finalize_failed,
+      .summary = job + " failed in or after MPI_Finalize, once the transfers were done",
+      .evidence = {{how}},
+      .fix = {"Results are complete by then, but the job's exit status will say that it failed."}};
+}
+
+Findings intermittent_failures(const Transfers& transfers) {
+  Finding finding{
+      .id = FindingId::intermittent_failure,
+      .summary =
+          "The failure is intermittent: a transfer failed in one launch and passed in another",
+      .fix = {"Do not trust a later pass. Try another transport or version, and have the node "
+              "checked."}};
+  for (const auto& [index, cell] : transfers.cells) {
+    if (cell.is_intermittent()) finding.evidence.push_back(clue_of(cell.outcome));
+  }
+  return finding.evidence.empty() ? Findings{} : Findings{finding};
 }
 
 Finding unexplained_failure(const Transfers& transfers) {

@@ -1,5 +1,6 @@
 #include "diagnose/transfers.h"
 
+#include <csignal>
 #include <cstring>
 #include <set>
 
@@ -35,6 +36,39 @@ bool witnessed(const Testimony& testimony) {
   });
 }
 
+bool saw_wrong_data(const Testimony& testimony) {
+  return event_with(testimony, Outcome::wrong_data) != nullptr ||
+         event_with(testimony, Outcome::host_access) != nullptr;
+}
+
+bool saw_crash(const Testimony& testimony) {
+  return std::ranges::any_of(testimony.last_seen_here, [](const RankLog* rank) {
+    return rank->death && rank->death->how == Death::signal && rank->death->signal != SIGABRT;
+  });
+}
+
+/// A failure stands even if another launch passes: a fault that comes and goes is a fault.
+void merge(Cell& known, Cell latest, bool of_whole_job) {
+  latest.passed = known.passed = known.passed || latest.passed;
+  latest.saw_wrong_data = known.saw_wrong_data = known.saw_wrong_data || latest.saw_wrong_data;
+  if (known.unproven_failure.empty()) known.unproven_failure = latest.unproven_failure;
+  latest.unproven_failure = known.unproven_failure;
+  if (of_whole_job && (!known.settled || latest.outcome.result == Result::fail)) known = latest;
+}
+
+void keep_earlier_failure(Cell& cell) {
+  auto& [step, result, route, detail] = cell.outcome;
+  if (!cell.passed) return;
+  if (result == Result::fail || !cell.unproven_failure.empty()) {
+    cell.outcome = {step, Result::fail, Route::unknown,
+                    "it fails in only some launches: " +
+                        (result == Result::fail ? detail : cell.unproven_failure)};
+  } else if (cell.saw_wrong_data) {
+    cell.outcome = {step, Result::inconclusive, Route::unknown,
+                    "the data was right in one launch, and wrong in one that had other trouble"};
+  }
+}
+
 /// Judges the steps of one launch, in order.
 class LaunchReader {
  public:
@@ -68,8 +102,9 @@ class LaunchReader {
       // A kill from outside would not strike twice in the same place.
       if (cell.unexplained && known.unexplained)
         cell = failure(testimony, "the job ended here in two launches");
-      // A failure stands even if a later launch passes: a fault that comes and goes is a fault.
-      if (!known.settled || cell.outcome.result == Result::fail) known = cell;
+      cell.passed = cell.outcome.result == Result::pass;
+      cell.saw_wrong_data = !cell.passed && saw_wrong_data(testimony);
+      merge(known, cell, formed_);
       if (const StepEvent* error = event_with(testimony, Outcome::mpi_error))
         earlier_errors_.push_back(error->detail);
     }
@@ -77,7 +112,7 @@ class LaunchReader {
 
  private:
   [[nodiscard]] bool is_complete(const Testimony& testimony) const {
-    return testimony.speakers >= (pooled_ ? 1 : run_.ranks.size());
+    return formed_ && testimony.speakers >= (pooled_ ? 1 : run_.ranks.size());
   }
 
   [[nodiscard]] Cell read(const Testimony& testimony) const {
@@ -130,6 +165,8 @@ class LaunchReader {
     if (!is_complete(testimony) ||
         any_event(testimony, [](auto& event) { return !event.passes_exposed; }))
       return std::nullopt;
+    // Only the CPU's access explains why other memory helps. In a pooled job the probe checks that.
+    if (!pooled_ && event_with(testimony, Outcome::host_access) == nullptr) return std::nullopt;
     // A collective can ask about a buffer and still copy a part of it blindly.
     if (!is_point_to_point(step.operation)) {
       Cell cell = failure(testimony, "it works only where the CPU can reach device memory", true);
@@ -145,12 +182,24 @@ class LaunchReader {
   /// A failure, unless something other than the MPI may be at fault.
   [[nodiscard]] Cell failure(const Testimony& testimony, const std::string& detail,
                              bool host_access = false) const {
+    Cell cell = failure_of_whole_step(testimony, detail, host_access);
+    if (!records_lost_ && is_complete(testimony)) return cell;
+    // Ranks also abort, or get errors, because a peer ended the job in the step before.
+    const bool first_hand = records_lost_ || saw_wrong_data(testimony) || saw_crash(testimony);
+    return {.outcome = {cell.outcome.step, Result::inconclusive, Route::unknown,
+                        "records are missing; " + detail},
+            .unproven_failure = first_hand && cell.outcome.result == Result::fail ? detail : ""};
+  }
+
+  [[nodiscard]] Cell failure_of_whole_step(const Testimony& testimony, const std::string& detail,
+                                           bool host_access) const {
     const Step step = testimony.events.front()->step;
     const auto doubt = [&](const std::string& why, bool settled) {
       return Cell{{step, Result::inconclusive, Route::unknown, why}, settled};
     };
-    if (records_lost_ || !is_complete(testimony))
-      return doubt("records are missing; " + detail, false);
+    if (const ProcessLimit* limit = facts_.node.tight_limit();
+        limit != nullptr && prediction_.path(step.scope).answer(step.operation) != Answer::no)
+      return doubt(detail + ", perhaps because " + limit->text(), true);
     if (emulated_ && step.memory != Memory::host) {
       if (const std::string limit = emulator_limit(step.scope); !limit.empty())
         return doubt(limit, true);
@@ -184,6 +233,7 @@ class LaunchReader {
   const Facts& facts_;
   const Run& run_;
   const Prediction& prediction_;
+  const bool formed_ = formed_one_job(run_);
   std::map<std::size_t, Testimony> steps_;
   bool pooled_ = false;  ///< the first rank speaks for all
   bool emulated_ = false;
@@ -241,13 +291,6 @@ void apply_witness(Transfers& transfers, const Prediction& prediction) {
 }
 
 }  // namespace
-
-bool formed_one_job(const Run& run) {
-  const auto size = static_cast<int>(run.rank_hosts().size());
-  return size >= 2 && (run.ranks_asked == 0 || run.ranks_asked == size) &&
-         std::all_of(run.ranks.begin(), run.ranks.end(),
-                     [&](const RankLog& rank) { return rank.world_size == size; });
-}
 
 bool tripped_at_start(const Run& run) {
   const auto crashed = [](const RankLog& rank) {
@@ -307,11 +350,35 @@ Transfers read_transfers(const Facts& facts, Backend backend, const Change& chan
       if (has(transfers.scopes, step.scope))
         transfers.cells.try_emplace(index_of(step), Cell{{step}});
     }
-    LaunchReader(facts, run, prediction).merge_into(transfers.cells);
   }
+  for (const Run* run : transfers.runs)
+    LaunchReader(facts, *run, prediction).merge_into(transfers.cells);
+  for (auto& [index, cell] : transfers.cells) keep_earlier_failure(cell);
   apply_controls(transfers);
   if (transfers.cpu_reads_device) apply_witness(transfers, prediction);
   return transfers;
+}
+
+std::optional<std::string> Transfers::failure_at_end() const {
+  const auto got_there = [](const RankLog& rank) { return rank.phase >= Phase::finalizing; };
+  for (const Run* run : runs) {
+    if (!formed_one_job(*run)) continue;
+    for (const RankLog& rank : run->ranks) {
+      if (got_there(rank) && rank.death) return describe(*rank.death);
+    }
+    if (std::ranges::all_of(run->ranks, got_there) &&
+        (run->ending != Ending::exited || run->status != 0))
+      return describe_ending(*run);
+  }
+  return std::nullopt;
+}
+
+bool Transfers::is_intermittent() const {
+  return std::ranges::any_of(cells, [](const auto& entry) {
+    const Step& step = entry.second.outcome.step;
+    return entry.second.is_intermittent() && is_core(step.operation) &&
+           is_plain_device(step.memory);
+  });
 }
 
 const Cell* Transfers::failed_control(Scope scope) const {
@@ -338,7 +405,7 @@ ScopeVerdict Transfers::judge(Scope scope, const Path& prediction) const {
     if (result == Result::fail || result == Result::host_access_only) {
       collectives = Verdict::partial;
       collective_failed = collective_failed || result == Result::fail;
-    } else if (emulated && result == Result::inconclusive && cell.settled &&
+    } else if (emulated && result == Result::inconclusive && cell.settled && !cell.passed &&
                prediction.answer(step.operation) == Answer::yes) {
       vouched = true;
     } else {

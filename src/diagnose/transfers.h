@@ -10,6 +10,13 @@ struct Cell {
   bool settled = false;      ///< another launch would tell nothing new
   bool unexplained = false;  ///< the job ended here, and no rank said why
   bool witnessed = false;    ///< every rank's MPI asked the GPU runtime about its buffers
+
+  // What any launch showed, whichever of them gave the outcome.
+  bool passed = false;
+  bool saw_wrong_data = false;
+  std::string unproven_failure;  ///< one that only missing records kept from counting
+
+  [[nodiscard]] bool is_intermittent() const { return passed && outcome.result == Result::fail; }
 };
 
 struct Transfers {
@@ -22,6 +29,12 @@ struct Transfers {
   [[nodiscard]] Evidence evidence() const {
     return emulated ? Evidence::emulated : Evidence::device;
   }
+
+  /// How a job failed in or after MPI_Finalize, if one did.
+  [[nodiscard]] std::optional<std::string> failure_at_end() const;
+
+  /// A step of the verdict failed in one launch and passed in another.
+  [[nodiscard]] bool is_intermittent() const;
 
   /// The cell of a core operation that failed on host buffers, or null.
   [[nodiscard]] const Cell* failed_control(Scope scope) const;
@@ -36,9 +49,6 @@ Transfers read_transfers(const Facts& facts, Backend backend, const Change& chan
 
 /// The worse of the scopes. Unknown if the launches covered none.
 ScopeVerdict tested_verdict(const Transfers& transfers, const Prediction& prediction);
-
-/// Every rank reported, and they form one job of at least two.
-bool formed_one_job(const Run& run);
 
 /// One rank crashed in MPI_Init while others came out of it. That is often a race, as in Open MPI
 /// 4.1's smcuda on busy cores, and says nothing of the next launch.

@@ -38,6 +38,9 @@ void run_as_rank(const Words& arguments, const Environment& given, const Resourc
   Environment environment = without_lent_driver(given, resources);
   const Node node{.gpus = find_gpus(FileSystem())};
   RankSurroundings around{node.count_gpus(orders.backend)};
+  for (const Gpu& gpu : node.gpus) {
+    if (gpu.integrated) around.integrated.push_back(gpu.address);
+  }
   if (!has(orders.probe_words, "ucx=1"))
     around.facts = examine_node(orders, environment, resources);
   if (orders.describe_node) {

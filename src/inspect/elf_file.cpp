@@ -2,7 +2,10 @@
 
 #include <gelf.h>
 
+#include <cerrno>
 #include <cstring>
+
+#include "system/limits.h"
 
 namespace gmd::inline inspect {
 namespace {
@@ -25,11 +28,15 @@ bool is_defined(const Elf64_Sym& symbol) {
 
 void ElfFile::Closer::operator()(Elf* elf) const { elf_end(elf); }
 
-ElfFile::ElfFile(const OpenFile& file) {
+ElfFile::ElfFile(const OpenFile& file, const std::string& path) {
   elf_version(EV_CURRENT);
+  errno = 0;
   elf_.reset(elf_begin(file.descriptor.get(), ELF_C_READ_MMAP, nullptr));
   GElf_Ehdr header{};
-  if (!elf_ || gelf_getehdr(elf_.get(), &header) == nullptr) return;
+  if (!elf_ || gelf_getehdr(elf_.get(), &header) == nullptr) {
+    throw_if_shortage(elf_ && elf_kind(elf_.get()) != ELF_K_ELF ? 0 : errno, path);
+    return;
+  }
   machine = header.e_machine;
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB) {
     state = FileState::foreign;
@@ -37,6 +44,7 @@ ElfFile::ElfFile(const OpenFile& file) {
   }
   std::size_t size = 0;
   const char* image = elf_rawfile(elf_.get(), &size);
+  if (image == nullptr) throw_if_shortage(errno, path);
   if (image != nullptr) image_ = {image, size};
   elf_cntl(elf_.get(), ELF_C_FDDONE);
   if ((header.e_type == ET_DYN || header.e_type == ET_EXEC) && read_segments())
@@ -250,7 +258,7 @@ ElfCache::Entry ElfCache::open(const std::string& path) {
   if (file.denied) {
     entry.state = FileState::unreadable;
   } else if (file.kind == FileKind::regular) {
-    const ElfFile& elf = by_identity_.try_emplace(file.identity, file).first->second;
+    const ElfFile& elf = by_identity_.try_emplace(file.identity, file, path).first->second;
     entry = {elf.state, elf.state == FileState::ok ? &elf : nullptr};
   } else if (file.kind != FileKind::absent) {
     entry.state = FileState::damaged;

@@ -17,7 +17,7 @@ namespace gmd::inline inspect {
 class ElfFile {
  public:
   /// Reads 64-bit little-endian files of any architecture. Others are `foreign`.
-  explicit ElfFile(const OpenFile& file);
+  ElfFile(const OpenFile& file, const std::string& path);
 
   FileState state = FileState::damaged;
   int machine = EM_NONE;

@@ -7,6 +7,8 @@
 #include "inspect/program.h"
 #include "inspect/stack.h"
 #include "model/launch_settings.h"
+#include "system/secret_names.h"
+#include "system/secrets.h"
 
 namespace gmd::inline inspect {
 namespace {
@@ -233,7 +235,12 @@ class Inspection {
 
 Facts collect_facts(const Target& target, const Environment& environment,
                     const Resources& resources) {
-  return Inspection(target, environment).run(resources);
+  Facts facts = Inspection(target, environment).run(resources);
+  // The rules ask only whether there is a remote shell.
+  for (Setting& setting : facts.settings) {
+    if (names_a_remote_shell(setting.name)) setting.value = without_arguments(setting.value);
+  }
+  return facts;
 }
 
 }  // namespace gmd::inline inspect

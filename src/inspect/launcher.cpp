@@ -8,8 +8,9 @@ namespace {
 
 /// The line may start with env, timeout or the like, so the first known launcher in it counts.
 Launcher describe_line(Machine& machine, const Words& line, const Environment& environment) {
-  Launcher launcher{
-      .kind = LauncherKind::other, .given = true, .words = Secrets(environment, line).scrub(line)};
+  Launcher launcher{.kind = LauncherKind::other,
+                    .given = true,
+                    .words = Secrets(environment, line).hide_in_launch_line(line)};
   for (const std::string& word : line) {
     const std::string path =
         word.starts_with('-') ? "" : machine.files.which(word, environment.get("PATH"));

@@ -1,6 +1,7 @@
 #include "inspect/node.h"
 
 #include "inspect/allocation.h"
+#include "system/limits.h"
 
 namespace gmd::inline inspect {
 namespace {
@@ -143,6 +144,7 @@ Node inspect_node(const FileSystem& files, const Environment& environment) {
   node.wsl = contains(lower(files.text("/proc/sys/kernel/osrelease")), "microsoft");
   read_allocation(node, files, environment);
   node.memlock_bytes = memlock_limit(files);
+  node.limits = notable_limits();
   node.has_srun = !files.which("srun", environment.get("PATH")).empty();
   node.toolkit_cuda =
       find_toolkit(files,

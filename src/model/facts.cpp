@@ -2,6 +2,32 @@
 
 namespace gmd {
 
+bool formed_one_job(const Run& run) {
+  const auto size = static_cast<int>(run.rank_hosts().size());
+  return size >= 2 && (run.ranks_asked == 0 || run.ranks_asked == size) &&
+         std::all_of(run.ranks.begin(), run.ranks.end(),
+                     [&](const RankLog& rank) { return rank.world_size == size; });
+}
+
+bool was_launched(const Facts& facts, Backend backend) {
+  return std::ranges::any_of(facts.runs, [&](const Run& run) {
+    return run.purpose == Purpose::transfer && run.backend == backend && run.change.empty();
+  });
+}
+
+Evidence launch_evidence(const Facts& facts, Backend backend, const Change& change) {
+  bool formed = false;
+  bool real = true;
+  for (const Run& run : facts.runs) {
+    if (run.purpose != Purpose::transfer || run.backend != backend || run.change != change)
+      continue;
+    formed = formed || formed_one_job(run);
+    // Where the record is lost, nothing shows that the device was real.
+    for (const RankLog& rank : run.ranks) real = real && rank.device && !rank.device->emulated;
+  }
+  return !formed ? Evidence::query : real ? Evidence::device : Evidence::emulated;
+}
+
 const Run* describing_run(const Facts& facts, std::optional<Backend> backend) {
   const Run* best = nullptr;
   const auto described = [](const Run* run) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/libraries.h"
+#include "model/limits.h"
 #include "model/runs.h"
 #include "model/vendors.h"
 
@@ -9,6 +10,9 @@ namespace gmd {
 
 GMD_ENUM(Depth, files, query, live)
 GMD_ENUM(DeviceMode, automatic, real, emulated)
+
+/// From weakest to strongest.
+GMD_ENUM(Evidence, files, query, emulated, device)
 
 /// What the user asked.
 struct Question {
@@ -147,6 +151,12 @@ struct Node {
   std::string acs_bridge;  ///< one above a GPU that redirects peer traffic; only root can see it
   std::string toolkit_cuda;
   std::string toolkit_rocm;
+  std::vector<ProcessLimit> limits;  ///< those that could be in the way
+
+  [[nodiscard]] const ProcessLimit* tight_limit() const {
+    const auto found = std::ranges::find_if(limits, &ProcessLimit::is_tight);
+    return found != limits.end() ? &*found : nullptr;
+  }
 
   [[nodiscard]] int count_gpus(Backend backend) const {
     return static_cast<int>(std::count_if(gpus.begin(), gpus.end(), [&](const Gpu& gpu) {
@@ -202,6 +212,15 @@ struct FileFacts {
 struct Facts : FileFacts {
   std::vector<Run> runs;
 };
+
+/// Every rank reported, and they form one job of at least two.
+bool formed_one_job(const Run& run);
+
+/// Transfers were attempted under the user's own settings.
+bool was_launched(const Facts& facts, Backend backend);
+
+/// The strongest evidence that the transfers under `change` can give: `query` if no job formed.
+Evidence launch_evidence(const Facts& facts, Backend backend, const Change& change);
 
 /// The launch under the user's own settings in which most nodes described themselves, or null.
 const Run* describing_run(const Facts& facts, std::optional<Backend> backend = std::nullopt);

@@ -42,12 +42,12 @@ GMD_ENUM(FindingId,
          no_faster_than_staging, gpu_support_slows_host_messages,
          // Launching
          launcher_not_found, launcher_mismatch, launch_failed, world_too_small,
-         host_transfer_failed, finalize_failed, emulator_limit,
+         host_transfer_failed, finalize_failed, emulator_limit, process_limit_too_low,
          // What transfers showed
-         device_transfer_failed, device_memory_host_readable, nonblocking_reduction_unsupported,
-         one_sided_or_io_unsupported, managed_memory_unsupported, device_selected_after_mpi_init,
-         operation_unsupported, detection_false_positive, detection_false_negative,
-         prediction_contradicted)
+         device_transfer_failed, intermittent_failure, device_memory_host_readable,
+         nonblocking_reduction_unsupported, one_sided_or_io_unsupported, managed_memory_unsupported,
+         device_selected_after_mpi_init, operation_unsupported, detection_false_positive,
+         detection_false_negative, prediction_contradicted)
 
 /// As users write it: "mpi-not-found".
 inline std::string id_text(FindingId id) { return replace_all(std::string(name_of(id)), "_", "-"); }

@@ -31,7 +31,7 @@ GMD_ENUM(RecordKind,
          kinds,        // mpi_memory_alloc_kinds
          ucx,          // mask of memory types
          rdma,         // a device file of a network card or gdrcopy that the rank holds open
-         scratch,      // a file that must not outlive the job
+         scratch,      // a file that the rank or its launcher made for this job
          readable,     // the CPU can read device memory
          begin,        // step
          end,          // step, Outcome, Route, detail, witnessed

@@ -13,8 +13,6 @@ GMD_ENUM(Verdict, no, partial, unknown, yes)
 GMD_ENUM(Answer, no, unknown, yes)
 GMD_ENUM(Severity, error, warning, info)
 
-/// From weakest to strongest.
-GMD_ENUM(Evidence, files, query, emulated, device)
 GMD_ENUM(Result, fail, host_access_only, inconclusive, skipped, pass)
 
 /// One observation behind a finding.
@@ -69,6 +67,7 @@ struct Remedy {
   Change change;
   OperationAnswers operations;  ///< how each operation would fare with them
   std::optional<Evidence> verified_on;
+  bool tested_in_part = false;  ///< a probe passed, but the verdict needs the files too
 };
 
 struct BackendDiagnosis {
@@ -88,6 +87,10 @@ struct BackendDiagnosis {
   std::optional<Remedy> remedy;
   std::optional<bool> claim;  ///< the library's own answer
   std::string device;         ///< the name of the one that was used
+
+  [[nodiscard]] const ScopeVerdict& in(Scope scope) const {
+    return scope == Scope::within_node ? within_node : between_nodes;
+  }
 };
 
 /// Equal nodes, and what sets them apart from the commonest kind.
@@ -159,6 +162,15 @@ constexpr Answer answer_of(bool yes) { return yes ? Answer::yes : Answer::no; }
 /// `partial` counts as no.
 constexpr Answer answer_of(Verdict verdict) {
   return verdict == Verdict::unknown ? Answer::unknown : answer_of(verdict == Verdict::yes);
+}
+
+constexpr Verdict verdict_of(Answer answer) {
+  if (answer == Answer::unknown) return Verdict::unknown;
+  return answer == Answer::yes ? Verdict::yes : Verdict::no;
+}
+
+constexpr bool sends_work(Verdict verdict) {
+  return verdict == Verdict::yes || verdict == Verdict::partial;
 }
 
 /// Under an unknown verdict, memory that the CPU can read proves nothing either way.

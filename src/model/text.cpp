@@ -47,11 +47,12 @@ std::string upper(std::string_view text) {
 }
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos;
-       at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
+  std::string result;
+  std::size_t done = 0;
+  for (std::size_t at = 0; (at = text.find(from, done)) != std::string::npos;
+       done = at + from.size())
+    result.append(text, done, at - done).append(to);
+  return done == 0 ? std::move(text) : result.append(text, done);
 }
 
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {

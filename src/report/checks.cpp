@@ -20,19 +20,21 @@ CheckState state_of(Result result) {
 }
 
 /// A yes on weaker evidence than was accepted must not show as green.
-CheckState state_of(Verdict verdict, Evidence evidence, Evidence accept) {
-  return verdict == Verdict::yes && evidence < accept ? CheckState::skipped
-                                                      : state_of(answer_of(verdict));
+CheckState state_of(const Capability& known, Evidence accept) {
+  return known.verdict == Verdict::yes && known.answer(accept) != Answer::yes
+             ? CheckState::skipped
+             : state_of(known.answer(accept));
 }
 
 Check verdict_check(const Report& report, const BackendDiagnosis& backend, Evidence accept) {
+  const Capability known = capability(report, backend);
   return {std::string(name_of(backend.backend)),
           "verdict",
-          state_of(backend.verdict, backend.evidence, accept),
-          fmt::format("{} (evidence: {}): {}", name_of(backend.verdict), name_of(backend.evidence),
-                      backend.reason),
+          state_of(known, accept),
+          fmt::format("{} (evidence: {}): {}", name_of(known.verdict), name_of(known.evidence),
+                      known.reason),
           {describe_evidence(report, backend)},
-          backend.verdict == Verdict::yes ? Severity::info : Severity::warning};
+          known.verdict == Verdict::yes ? Severity::info : Severity::warning};
 }
 
 void add_backend(std::vector<Check>& checks, const Report& report, const BackendDiagnosis& backend,
@@ -50,12 +52,12 @@ void add_backend(std::vector<Check>& checks, const Report& report, const Backend
   add_link("transport", backend.transport);
   add_link("usable_here", backend.usable_here);
   for (const Scope scope : all_of<Scope>()) {
-    const ScopeVerdict& verdict = verdict_in(backend, scope);
-    checks.push_back(
-        {group, std::string(name_of(scope)),
-         verdict.tested ? state_of(verdict.verdict, verdict.evidence, accept) : CheckState::skipped,
-         fmt::format("{} (evidence: {})", describe_scope(backend, scope),
-                     name_of(verdict.evidence))});
+    const ScopeVerdict& verdict = backend.in(scope);
+    checks.push_back({group, std::string(name_of(scope)),
+                      verdict.tested ? state_of(capability(report, backend, scope), accept)
+                                     : CheckState::skipped,
+                      fmt::format("{} (evidence: {})", describe_scope(backend, scope),
+                                  name_of(verdict.evidence))});
   }
   for (const OperationResult& one : backend.operations) {
     const Step& step = one.step;

@@ -198,7 +198,8 @@ Json new_document() { return {{"schema_version", kSchemaVersion}, {"tool_version
 void write_report(Json& json, const Report& report) {
   json["mpi"] = summary_of(report.facts);
   for (const BackendDiagnosis& backend : report.diagnosis.backends) {
-    json["backends"][std::string(name_of(backend.backend))] = to_value(backend);
+    Json& entry = json["backends"][std::string(name_of(backend.backend))] = to_value(backend);
+    entry["capability"] = to_value(capability(report, backend));  // derived, so never read back
   }
   json["findings"] = to_value(report.diagnosis.findings);
   json["nodes"] = to_value(report.diagnosis.nodes);

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "model/capability.h"
 #include "model/comparison.h"
 #include "model/survey.h"
 
@@ -19,10 +20,9 @@ concept List = std::same_as<T, std::vector<typename T::value_type>>;
 
 // `io.always` writes its key whatever the value. `io.unless_empty` leaves out empty text and lists.
 #define GMD_JSON_FIELD(name) io.unless_empty(#name, it.name);
-#define GMD_JSON_FIELDS(Type, ...)                                         \
-  void fields(auto& io, Type& it) {                                        \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(GMD_JSON_FIELD, __VA_ARGS__)) \
-  }
+#define GMD_JSON_EACH(...) NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(GMD_JSON_FIELD, __VA_ARGS__))
+#define GMD_JSON_FIELDS(Type, ...) \
+  void fields(auto& io, Type& it) { GMD_JSON_EACH(__VA_ARGS__) }
 
 // The facts
 GMD_JSON_FIELDS(Question, depth, device, backends, required, operations, sysroot, ranks, nodes,
@@ -38,15 +38,14 @@ GMD_JSON_FIELDS(Interposer, library, abi)
 GMD_JSON_FIELDS(Launcher, kind, given, words, path, libraries, needs_remote_shell, pmi)
 GMD_JSON_FIELDS(Gpu, backend, address, integrated, bar_bytes)
 GMD_JSON_FIELDS(NetworkCard, name, driver)
+GMD_JSON_FIELDS(ProcessLimit, resource, value)
 GMD_JSON_FIELDS(Node, host, machine, root, wsl, gpus, nvidia_driver, libcuda_version,
                 nvidia_open_module, peer_memory, gdrdrv, iommu_translates, kfd_usable, cards,
                 allocation, allocated_hosts, allocated_nodes, has_srun, memlock_bytes, acs_bridge,
-                toolkit_cuda, toolkit_rocm)
+                toolkit_cuda, toolkit_rocm, limits)
 GMD_JSON_FIELDS(Setting, name, value, source, file, line)
 GMD_JSON_FIELDS(Misspelling, written, meant)
 GMD_JSON_FIELDS(FileProblem, path, what, hides_settings, stops_launch, line)
-GMD_JSON_FIELDS(DeviceReport, status, emulated, driver_file, driver_version, name, count, detail,
-                exclusive)
 GMD_JSON_FIELDS(DeathReport, how, signal, at_device_address, library, symbol, waiting)
 GMD_JSON_FIELDS(RankLog, host, gpus, rank, world_size, phase, records_lost, device, load_error,
                 library_version, claim, memory_kinds, ucx_memory_types, rdma_device,
@@ -60,6 +59,12 @@ GMD_JSON_FIELDS(Run, purpose, backend, change, command, additions, ranks_asked, 
                 milliseconds, output, ranks, info, spare_launcher, nodes, placements, timings)
 GMD_JSON_FIELDS(Facts, question, node, mpi, sought, program, ucx, libraries, interposers, launcher,
                 spare_launcher, activation, settings, misspellings, problems, unemulated, runs)
+
+void fields(auto& io, DeviceReport& it) {
+  GMD_JSON_FIELD(status)
+  io.always("emulated", it.emulated);  // left out, it would read as a real device
+  GMD_JSON_EACH(driver_file, driver_version, name, count, detail, exclusive)
+}
 
 void fields(auto& io, Step& it) {
   io.always("name", it.operation);
@@ -97,6 +102,7 @@ void fields(auto& io, Change& it) {
 
 // The conclusions
 GMD_JSON_FIELDS(ScopeVerdict, verdict, evidence, tested, transport)
+GMD_JSON_FIELDS(Capability, verdict, evidence, reason)
 GMD_JSON_FIELDS(NodeSummary, hosts, count, differences)
 GMD_JSON_FIELDS(BenchScope, scope, timings, wins_from)
 GMD_JSON_FIELDS(Bench, backend, scopes, omitted, with_support_off)
@@ -136,6 +142,7 @@ void fields(auto& io, Remedy& it) {
   fields(io, it.change);
   io.always("verified_on", it.verified_on);
   io.always("operations", it.operations);
+  io.unless_default("tested_in_part", it.tested_in_part);
 }
 
 void fields(auto& io, BackendDiagnosis& it) {

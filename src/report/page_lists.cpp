@@ -15,10 +15,11 @@ void compose(Page& page, const Survey& survey) {
     if (!one.problem.empty())
       table.rows.push_back({label, {}, {{"broken", Tone::bad}}, {}, {}, {plain(one.problem)}});
     for (const BackendDiagnosis* backend : backends_in_survey(one.report)) {
+      const Capability known = capability(one.report, *backend);
       table.rows.push_back({label,
                             {plain(title_of(backend->backend))},
-                            {{std::string(name_of(backend->verdict)), tone_of(backend->verdict)}},
-                            {plain(name_of(backend->evidence))},
+                            {{std::string(name_of(known.verdict)), tone_of(known.verdict)}},
+                            {plain(name_of(known.evidence))},
                             {plain(name_of(backend->usable_here.answer))},
                             {plain(brief_reason(one.report, *backend))}});
       label.clear();

@@ -40,7 +40,7 @@ void compose_verdict(Page& page, const Report& report, const BackendDiagnosis& b
   page.chain(stages_of(report, backend));
   Table scopes{{"Transfers", "Verdict", "Evidence", "Result"}};
   for (const Scope scope : all_of<Scope>()) {
-    const ScopeVerdict& verdict = verdict_in(backend, scope);
+    const ScopeVerdict& verdict = backend.in(scope);
     scopes.rows.push_back({{plain(title_of(scope))},
                            {{std::string(name_of(verdict.verdict)), tone_of(verdict.verdict)}},
                            {plain(name_of(verdict.evidence))},
@@ -48,7 +48,7 @@ void compose_verdict(Page& page, const Report& report, const BackendDiagnosis& b
   }
   page.table(scopes);
   if (!backend.remedy) return;
-  page.heading({plain("Fix"), faint(std::string(describe_proof(backend.remedy->verified_on)))});
+  page.heading({plain("Fix"), faint(std::string(describe_proof(*backend.remedy)))});
   page.code(shell_lines(backend.remedy->change));
   if (const std::string rest = describe_leftovers(*backend.remedy); !rest.empty())
     page.paragraph({plain(rest + '.')});

@@ -49,7 +49,7 @@ void render_backend(Terminal& out, const Report& report, const BackendDiagnosis&
   if (backend.built.answer != Answer::no || backend.transport.answer == Answer::yes)
     render_link(out, "transport", backend.transport);
   for (const Scope scope : all_of<Scope>()) {
-    start_row(out, answer_of(verdict_in(backend, scope).verdict), title_of(scope))
+    start_row(out, answer_of(backend.in(scope).verdict), title_of(scope))
         .flow(describe_scope(backend, scope), kDetailColumn)
         .end_line();
   }
@@ -62,7 +62,7 @@ void render_remedy(Terminal& out, const BackendDiagnosis& backend) {
   if (!backend.remedy) return;
   const Remedy& remedy = *backend.remedy;
   out.put(fmt::format("Fix for {}", title_of(backend.backend)), Tone::good)
-      .put(fmt::format(", {}:", describe_proof(remedy.verified_on)))
+      .put(fmt::format(", {}:", describe_proof(remedy)))
       .end_line();
   render_change(out, remedy.change);
   if (const std::string rest = describe_leftovers(remedy); !rest.empty())

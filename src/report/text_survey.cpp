@@ -23,12 +23,13 @@ void render_installation(Terminal& out, const Installation& installation) {
   if (!installation.aliases.empty())
     out.flow("also: " + join(installation.aliases, ", "), 2, Tone::faint).end_line();
   for (const BackendDiagnosis* backend : backends_in_survey(report)) {
+    const Capability known = capability(report, *backend);
     // Most MPIs lack most backends, and the eye should go to the rest.
-    const bool absent = backend->built.answer == Answer::no && backend->verdict == Verdict::no;
+    const bool absent = backend->built.answer == Answer::no && known.verdict == Verdict::no;
     const Tone text = absent ? Tone::faint : Tone::plain;
     out.put("  ").put(title_of(backend->backend), text).pad(kVerdictColumn);
-    out.put(name_of(backend->verdict), absent ? text : tone_of(backend->verdict));
-    out.pad(kEvidenceColumn).put(name_of(backend->evidence), text);
+    out.put(name_of(known.verdict), absent ? text : tone_of(known.verdict));
+    out.pad(kEvidenceColumn).put(name_of(known.evidence), text);
     out.pad(kUsableColumn).put(name_of(backend->usable_here.answer), text);
     out.pad(kReasonColumn).flow(brief_reason(report, *backend), kReasonColumn, text).end_line();
   }

@@ -65,10 +65,6 @@ std::string title_of(const Facts& facts) {
   return facts.mpi ? facts.mpi->title() : "No MPI was found";
 }
 
-const ScopeVerdict& verdict_in(const BackendDiagnosis& backend, Scope scope) {
-  return scope == Scope::within_node ? backend.within_node : backend.between_nodes;
-}
-
 bool link_applies(const Report& report, const BackendDiagnosis& backend, const Link& link) {
   if (link.answer == Answer::yes) return true;
   // An MPI without GPU code of its own can still work, through UCX.
@@ -81,7 +77,7 @@ bool link_applies(const Report& report, const BackendDiagnosis& backend, const L
 }
 
 std::string describe_scope(const BackendDiagnosis& backend, Scope scope) {
-  const ScopeVerdict& verdict = verdict_in(backend, scope);
+  const ScopeVerdict& verdict = backend.in(scope);
   if (verdict.tested) return summarise_transfers(backend, scope);
   return fmt::format("{}, {}{}", name_of(verdict.verdict),
                      verdict.verdict == Verdict::unknown ? "not tested" : "predicted from files",
@@ -122,10 +118,12 @@ std::string describe_evidence(const Report& report, const BackendDiagnosis& back
                                              : "predicted from files; nothing was run";
 }
 
-std::string_view describe_proof(std::optional<Evidence> verified_on) {
-  if (!verified_on) return "predicted from files and not confirmed";
-  return verified_on == Evidence::device ? "confirmed by a second probe on the GPU"
-                                         : "confirmed by a second probe on the emulated device";
+std::string_view describe_proof(const Remedy& remedy) {
+  if (remedy.tested_in_part) return "tested in part; the rest is predicted from files";
+  if (!remedy.verified_on) return "predicted from files and not confirmed";
+  return remedy.verified_on == Evidence::device
+             ? "confirmed by a second probe on the GPU"
+             : "confirmed by a second probe on the emulated device";
 }
 
 std::string describe_leftovers(const Remedy& remedy) {
@@ -167,11 +165,12 @@ std::vector<const BackendDiagnosis*> backends_in_survey(const Report& report) {
 }
 
 std::string brief_reason(const Report& report, const BackendDiagnosis& backend) {
+  std::string reason = capability(report, backend).reason;
   for (const std::string& subject : {fmt::format("This {} was ", report.facts.mpi->product),
                                      fmt::format("{} support is ", title_of(backend.backend))}) {
-    if (backend.reason.starts_with(subject)) return backend.reason.substr(subject.size());
+    if (reason.starts_with(subject)) return reason.substr(subject.size());
   }
-  return backend.reason;
+  return reason;
 }
 
 std::string describe_totals(const Survey& survey) {
@@ -180,8 +179,9 @@ std::string describe_totals(const Survey& survey) {
   Words parts;
   for (const Backend backend : all_of<Backend>()) {
     const auto working = std::ranges::count_if(survey.installations, [&](const Installation& one) {
-      return one.report.diagnosis.backends.at(static_cast<std::size_t>(backend)).verdict ==
-             Verdict::yes;
+      return capability(one.report,
+                        one.report.diagnosis.backends.at(static_cast<std::size_t>(backend)))
+                 .verdict == Verdict::yes;
     });
     if (working > 0)
       parts.push_back(fmt::format("{} with a yes for {}", working, title_of(backend)));

@@ -1,6 +1,7 @@
 // The phrases that every format shares, so that they all say the same.
 #pragma once
 
+#include "model/capability.h"
 #include "model/comparison.h"
 #include "model/survey.h"
 #include "report/terminal.h"
@@ -16,8 +17,6 @@ Tone tone_of(Effect effect);
 /// "Open MPI 5.0.11"
 std::string title_of(const Facts& facts);
 
-const ScopeVerdict& verdict_in(const BackendDiagnosis& backend, Scope scope);
-
 /// Whether one of the backend's own links has a bearing. On a node without this GPU, for instance,
 /// having no device to use is no fault.
 bool link_applies(const Report& report, const BackendDiagnosis& backend, const Link& link);
@@ -29,7 +28,7 @@ std::string describe_scope(const BackendDiagnosis& backend, Scope scope);
 std::string describe_evidence(const Report& report, const BackendDiagnosis& backend);
 
 /// "confirmed by a second probe on the GPU"
-std::string_view describe_proof(std::optional<Evidence> verified_on);
+std::string_view describe_proof(const Remedy& remedy);
 
 /// The operations that the remedy does not cure. Empty if there are none.
 std::string describe_leftovers(const Remedy& remedy);

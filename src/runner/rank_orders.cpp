@@ -63,6 +63,7 @@ void become_probe(const RankOrders& orders, const RankSurroundings& around,
                 "cpus=" + around.cpus,
                 "numa=" + around.numa_nodes};
   append(command, orders.probe_words);
+  for (const std::string& address : around.integrated) command.push_back("integrated=" + address);
   command.push_back("library=" + orders.stack.library);
   for (const std::string& path : orders.stack.preloads) command.push_back("preload=" + path);
   for (const std::string& path : orders.stack.runtimes) command.push_back("runtime=" + path);

@@ -21,6 +21,7 @@ RankOrders read_rank_orders(const Words& arguments);
 /// What a rank finds where it runs.
 struct RankSurroundings {
   int gpus = 0;
+  Words integrated;  ///< PCI addresses
   std::string cpus;
   std::string numa_nodes;
   std::vector<NodeFact> facts;

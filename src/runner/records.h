@@ -34,6 +34,10 @@ class RecordReader {
 
   /// A rank has died or could not load, so the job can do nothing more.
   [[nodiscard]] bool job_is_over() const { return job_is_over_; }
+  /// Some rank has started, and has not yet come out of MPI_Init.
+  [[nodiscard]] bool ranks_are_starting() const {
+    return std::ranges::any_of(senders_, [](const auto& entry) { return entry.second.rank < 0; });
+  }
   [[nodiscard]] const std::optional<Step>& latest_step() const { return latest_step_; }
 
   /// In order of rank. Quiet ranks that reported the same are folded into the first of them.

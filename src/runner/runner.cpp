@@ -45,13 +45,15 @@ class Attempt {
     if (request_.purpose != Purpose::info)
       append(command, probe_command(facts_, request_, runner_.resources, nonce_));
     return {command, launch_.environment, std::chrono::seconds(facts_.question.timeout_seconds),
-            [this](Stream stream, std::string_view piece) { return take(stream, piece); }};
+            [this](Stream stream, std::string_view piece) { return take(stream, piece); },
+            [this] { return reader_.ranks_are_starting(); }};
   }
 
   Run finish(const JobResult& result) {
     reader_.finish();
-    for (const std::string& path : reader_.scratch_files(facts_.node.host))
-      remove_leftover(path, started_);
+    for (const std::string& path : reader_.scratch_files(facts_.node.host)) {
+      if (!was_given(path)) remove_leftover(path, started_);
+    }
     const Secrets secrets(runner_.environment, runner_.user_line);
     const std::vector<RankLog> ranks = reader_.ranks();
     note_cpu_copy_limits(ranks);
@@ -59,13 +61,13 @@ class Attempt {
     return {.purpose = request_.purpose,
             .backend = request_.backend,
             .change = request_.change,
-            .command = secrets.scrub(launch_.words),
+            .command = secrets.hide_in_launch_line(launch_.words),
             .additions = launch_.additions,
             .ranks_asked = own_line ? facts_.node_count() * facts_.ranks_per_node() : 0,
             .ending = result.ending,
             .status = result.status,
             .milliseconds = static_cast<int>(result.duration.count()),
-            .output = secrets.scrub(reader_.other_output()),
+            .output = secrets.hide_in_output(reader_.other_output()),
             .ranks = ranks,
             .info = parse_info_output(info_output_),
             .spare_launcher = request_.spare_launcher,
@@ -75,6 +77,14 @@ class Attempt {
   }
 
  private:
+  /// A file that the user's environment or launch line names is not the job's, whatever its name.
+  [[nodiscard]] bool was_given(const std::string& path) const {
+    Words given = launch_.environment.assignments();
+    append(given, launch_.words);
+    return std::ranges::any_of(given,
+                               [&](const std::string& word) { return contains(word, path); });
+  }
+
   /// Ranks set these themselves, once they know that they have no GPU.
   void note_cpu_copy_limits(const std::vector<RankLog>& ranks) {
     const auto emulated = [](const RankLog& rank) { return rank.device && rank.device->emulated; };
@@ -134,7 +144,7 @@ class Attempt {
   std::string nonce_ = new_nonce();
   RecordReader reader_{nonce_};
   std::string info_output_;
-  std::time_t started_ = std::time(nullptr);
+  FileTime started_ = file_time_now();
 };
 
 }  // namespace

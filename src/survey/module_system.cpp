@@ -8,6 +8,7 @@
 #include "survey/parallel.h"
 #include "system/file_system.h"
 #include "system/process.h"
+#include "system/secrets.h"
 
 namespace gmd::inline survey {
 namespace {
@@ -30,7 +31,7 @@ std::string problem_of(const JobResult& result, const std::string& messages) {
   if (result.ending == Ending::stopped) return "it wrote too much";
   if (result.ending == Ending::not_started) return std::strerror(result.status);
   if (result.ending == Ending::exited && result.status == 0) return "";
-  Words words = split(messages.substr(0, 4096), " \t\r\n");
+  Words words = split(messages, " \t\r\n");
   words.resize(std::min<std::size_t>(words.size(), 40));
   return words.empty() ? "it ended with status " + std::to_string(result.status) : join(words, " ");
 }
@@ -97,6 +98,7 @@ std::vector<ModuleSystem::Output> ModuleSystem::run(const std::vector<Words>& co
                                                     const Environment& environment) const {
   const std::size_t limit = commands.size() == 1 ? kLargestListing : kLargestEnvironment;
   const InterruptGuard guard;
+  const Secrets secrets(environment, {});
   std::vector<Output> outputs(commands.size());
   // Module commands mostly wait for files, so more of them run than there are cores.
   const std::size_t batch = 2 * worker_count();
@@ -118,7 +120,9 @@ std::vector<ModuleSystem::Output> ModuleSystem::run(const std::vector<Words>& co
     InterruptGuard::throw_if_interrupted();
     for (std::size_t i = 0; i < results.size(); ++i) {
       Output& output = outputs[first + i];
-      if (output.problem.empty()) output.problem = problem_of(results[i], output.messages);
+      if (output.problem.empty())
+        output.problem =
+            problem_of(results[i], secrets.hide_in_output(output.messages.substr(0, 4096)));
     }
   }
   return outputs;

@@ -6,6 +6,7 @@
 #include "diagnose/diagnose.h"
 #include "examine/examine.h"
 #include "inspect/find_mpi.h"
+#include "model/capability.h"
 #include "model/errors.h"
 #include "survey/modules.h"
 #include "survey/parallel.h"
@@ -75,9 +76,9 @@ Installation examine_candidate(const Candidate& candidate, const Question& quest
       installation.report = examine_mpi(
           {asked, candidate.location}, candidate.environment ? *candidate.environment : environment,
           resources, progress);
-  } catch (const Interrupted&) {
-    throw;
-  } catch (const std::exception& error) {
+  } catch (const InputError& error) {
+    installation.problem = error.what();
+  } catch (const std::logic_error& error) {  // a rule's own fault costs only this row
     installation.problem = error.what();
   }
   Report& report = installation.report;
@@ -90,12 +91,15 @@ Installation examine_candidate(const Candidate& candidate, const Question& quest
 }
 
 bool judged_alike(const Report& left, const Report& right) {
-  const auto answers = [](const BackendDiagnosis& one) {
-    return std::tie(one.verdict, one.evidence, one.built.answer, one.usable_here.answer,
-                    one.within_node.verdict, one.between_nodes.verdict, one.predicted_operations);
+  const auto answers_of = [](const Report& report) {
+    return [&report](const BackendDiagnosis& one) {
+      return std::tuple(capability(report, one).verdict, one.evidence, one.built.answer,
+                        one.usable_here.answer, one.within_node.verdict, one.between_nodes.verdict,
+                        one.predicted_operations);
+    };
   };
-  return std::ranges::equal(left.diagnosis.backends, right.diagnosis.backends, {}, answers,
-                            answers);
+  return std::ranges::equal(left.diagnosis.backends, right.diagnosis.backends, {}, answers_of(left),
+                            answers_of(right));
 }
 
 /// Modules of one library share a row, unless that would give one of them another's verdict.

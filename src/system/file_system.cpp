@@ -9,6 +9,8 @@
 #include <climits>
 #include <filesystem>
 
+#include "system/limits.h"
+
 namespace gmd::inline system {
 namespace {
 
@@ -92,7 +94,9 @@ std::string FileSystem::real_path(const std::string& path) const {
 
 FileKind FileSystem::kind(const std::string& path) const {
   struct stat status{};
-  return stat(on_host(path).c_str(), &status) == 0 ? kind_of(status) : FileKind::absent;
+  if (stat(on_host(path).c_str(), &status) == 0) return kind_of(status);
+  throw_if_shortage(errno, path);
+  return FileKind::absent;
 }
 
 bool FileSystem::is_executable(const std::string& path) const {
@@ -124,6 +128,7 @@ OpenFile FileSystem::open(const std::string& path) const {
       ::open(on_host(path).c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
   struct stat status{};
   if (!descriptor || fstat(descriptor.get(), &status) != 0) {
+    throw_if_shortage(errno, path);
     file.denied = errno == EACCES;
     return file;
   }
@@ -155,7 +160,10 @@ FileText FileSystem::read(const std::string& path, std::size_t limit) const {
 Words FileSystem::list(const std::string& directory) const {
   Words names;
   DIR* stream = opendir(on_host(directory).c_str());
-  if (stream == nullptr) return names;
+  if (stream == nullptr) {
+    throw_if_shortage(errno, directory);
+    return names;
+  }
   while (const dirent* entry = readdir(stream)) {
     const std::string_view name = static_cast<const char*>(entry->d_name);
     if (name != "." && name != "..") names.emplace_back(name);

@@ -24,6 +24,7 @@ struct FileText {
 };
 
 /// Paths are those of the examined machine. No call can block on a FIFO or read without limit.
+/// Each throws Shortage where the fault is not the file's.
 class FileSystem {
  public:
   static constexpr std::size_t kMaxText = std::size_t{4} << 20;

@@ -7,10 +7,12 @@
 #include <sys/wait.h>
 
 #include <csignal>
-#include <system_error>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
 
 #include "model/errors.h"
-#include "system/file_system.h"
+#include "system/descriptor.h"
 
 namespace gmd::inline system {
 namespace {
@@ -36,7 +38,7 @@ struct Pipe {
   Pipe() {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0)
-      throw std::system_error(errno, std::generic_category(), "pipe");
+      throw Shortage(std::string("cannot make a pipe: ") + std::strerror(errno));
     reader = Descriptor(ends[0]);
     writer = Descriptor(ends[1]);
   }
@@ -53,7 +55,7 @@ class Child {
     std::array<Pipe, 2> streams;
     Pipe failure;
     pid_ = fork();
-    if (pid_ < 0) throw std::system_error(errno, std::generic_category(), "fork");
+    if (pid_ < 0) throw Shortage(std::string("cannot start a process: ") + std::strerror(errno));
     if (pid_ == 0) {
       setsid();
       prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -90,7 +92,8 @@ class Child {
       finish(status);
       return false;
     }
-    if (interrupt != 0 && !stopping_) stop_at_ = Clock::now();
+    if (interrupt != 0 && !stopping_)
+      stop_at_ = std::min(stop_at_, Clock::now() + (job_->is_starting() ? kTimeToEndUnasked : 0ms));
     if (Clock::now() >= stop_at_) stop();
     return true;
   }
@@ -150,11 +153,14 @@ std::vector<pid_t> own_children() {
   std::vector<pid_t> children;
   siginfo_t any{};
   if (waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT) != 0) return children;
-  const FileSystem files;
-  for (const std::string& name : files.list("/proc")) {
-    const auto pid = to_number<pid_t>(name);
+  // Without FileSystem, which can throw: a destructor calls this.
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry("/proc", error), end; !error && entry != end;
+       entry.increment(error)) {
+    const auto pid = to_number<pid_t>(entry->path().filename().string());
     if (!pid) continue;
-    const std::string status = files.text("/proc/" + name + "/stat");
+    std::string status;
+    std::getline(std::ifstream(entry->path() / "stat"), status, '\0');
     const Words fields = split(std::string_view(status).substr(status.rfind(')') + 1), " ");
     if (fields.size() > 1 && to_number<pid_t>(fields[1]) == getpid()) children.push_back(*pid);
   }

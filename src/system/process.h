@@ -19,6 +19,10 @@ struct Job {
   /// Gets what the job writes, in pieces. Returning true says that nothing more is expected, and
   /// the job is stopped unless it ends by itself soon after.
   std::function<bool(Stream, std::string_view)> on_output;
+
+  /// While this holds, an interrupt waits a moment: an MPI that is killed in MPI_Init leaves files
+  /// in /dev/shm that it would have removed, and that nobody else can prove to be its own.
+  std::function<bool()> is_starting = [] { return false; };
 };
 
 struct JobResult {

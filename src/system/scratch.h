@@ -21,10 +21,11 @@ class ScratchDirectory {
   std::string path_;
 };
 
-/// Removes a regular file of this user's, unless it is older than the job that reported it.
-void remove_leftover(const std::string& path, std::time_t job_start);
+/// Seconds and nanoseconds, by the clock that stamps files.
+using FileTime = std::pair<std::time_t, long>;
+FileTime file_time_now();
 
-/// Replaces `path` in one step, so that a reader never sees half of it. Throws InputError.
-void write_whole(const std::string& path, std::string_view content);
+/// Removes a regular file of this user's, unless it is older than the job that reported it.
+void remove_leftover(const std::string& path, FileTime job_start);
 
 }  // namespace gmd::inline system

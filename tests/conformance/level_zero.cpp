@@ -12,6 +12,8 @@ SAME(kUninitialized, ZE_RESULT_ERROR_UNINITIALIZED);
 SAME(kInitGpuOnly, ZE_INIT_FLAG_GPU_ONLY);
 SAME(QueueDescription{}.mode, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS);
 SAME_PLACE(QueueDescription, mode, ze_command_queue_desc_t, mode);
+SAME(kIntegrated, ZE_DEVICE_PROPERTY_FLAG_INTEGRATED);
+SAME_PLACE(DeviceProperties, flags, ze_device_properties_t, flags);
 SAME_PLACE(DeviceProperties, uuid, ze_device_properties_t, uuid);
 SAME_PLACE(DeviceProperties, name, ze_device_properties_t, name);
 

@@ -21,6 +21,7 @@ SAME(kHostMemoryAlreadyRegistered, hipErrorHostMemoryAlreadyRegistered);
 SAME(kHostMemoryNotRegistered, hipErrorHostMemoryNotRegistered);
 SAME(kNotSupported, hipErrorNotSupported);
 SAME(device_attribute::kComputeMode, hipDeviceAttributeComputeMode);
+SAME(device_attribute::kIntegrated, hipDeviceAttributeIntegrated);
 SAME(device_attribute::kMemoryBusWidth, hipDeviceAttributeMemoryBusWidth);
 SAME(device_attribute::kMemoryClockRate, hipDeviceAttributeMemoryClockRate);
 SAME(device_attribute::kIsLargeBar, hipDeviceAttributeIsLargeBar);

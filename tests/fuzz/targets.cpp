@@ -139,8 +139,9 @@ void report(std::string_view input) {
 }
 
 void triage_with(const Catalogue& catalogue, std::string_view log) {
-  Scanner scanner(catalogue,
-                  [](std::string line) { return Secrets({}, {}).scrub(std::move(line)); });
+  Scanner scanner(catalogue, [](std::string line) {
+    return Secrets({}, {}).hide_in_log_line(std::move(line));
+  });
   scanner.start_file("log");
   scanner.feed(log.substr(0, log.size() / 2));
   scanner.feed(log.substr(log.size() / 2));
@@ -169,7 +170,8 @@ void command_line(std::string_view input) {
   const Words words = split_shell(input).value_or(Words{});
   require(split_shell(join_shell(words)) == words, "quoting keeps every word");
   for (const Setting& setting : launch_line_settings(words)) nearly_spelled(setting.name);
-  require(Secrets({}, words).scrub(words).size() == words.size(), "scrubbing keeps every word");
+  require(Secrets({}, words).hide_in_launch_line(words).size() == words.size(),
+          "scrubbing keeps every word");
   Version::parse(input);
   Requirement::parse(std::string(input));
 }

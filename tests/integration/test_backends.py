@@ -148,3 +148,31 @@ def test_level_zero(doctor, tmp):
     assert report.results("send_recv", memory="managed", backend="level_zero") == {"pass"}
     absent = doctor.live(*arguments, "--device", "real", env={"LD_LIBRARY_PATH": tmp, "NO_DEVICE": 1})
     assert absent["backends"]["level_zero"]["verdict"] == "unknown" and "gpu-not-usable" in absent.ids()
+
+
+def devices_of(report):
+    return [rank["device"]["name"] for rank in report.launches[0]["ranks"]]
+
+
+@pytest.mark.parametrize("gpus, name", [("id", "Test GPU"), ("di", "Test GPU"), ("i", "Integrated GPU")])
+def test_level_zero_prefers_a_discrete_gpu(doctor, tmp, gpus, name):
+    fakes.compile_c(tmp / "libze_loader.so.1", (FIXTURES / "host_level_zero.c").read_text(), "-shared", "-fPIC",
+                    "-idirafter", debian_roots.path("gpu-headers") / "usr/include")
+    report = doctor.live(mpi("debian-mpich"), "--backend", "level-zero", "--device", "real", env={"LD_LIBRARY_PATH": tmp, "GPUS": gpus})
+    assert devices_of(report) == [name, name]
+
+
+@pytest.mark.parametrize("flagged, on_bus, names", [(0, None, ["1", "2"]), (1, None, ["0", "2"]), (-1, 0, ["1", "2"]), ("device", None, ["0", "1"])])
+def test_hip_prefers_a_discrete_gpu(doctor, tmp, flagged, on_bus, names):
+    """Of three devices, HIP calls `flagged` integrated and sysfs shows `on_bus` to be."""
+    fakes.library(tmp / "libamdhip64.so.7", defines=["hipRuntimeGetVersion", "hipSetDevice"], code=f"""
+        int sprintf(char*, const char*, ...);
+        int hipGetDeviceCount(int* count) {{ return *count = 3, 0; }}
+        int hipDeviceGetAttribute(int* value, int attribute, int device) {{ return *value = attribute == 16 && device == {flagged}, 0; }}
+        int hipDeviceGetName(char* name, int size, int device) {{ return sprintf(name, "%d", device), 0; }}
+        int hipDeviceGetPCIBusId(char* id, int size, int device) {{ return sprintf(id, "0000:0%d:00.0", device), 0; }}""")
+    if on_bus is not None:
+        doctor.write(f"bus/pci/devices/0000:0{on_bus}:00.0/class", "0x030000\n")
+        doctor.write(f"bus/pci/devices/0000:0{on_bus}:00.0/vendor", "0x1002\n")
+        doctor.wrapper = ["unshare", "--mount", "--map-root-user", "sh", "-c", 'mount --bind bus /sys/bus && exec "$@"', "-"]
+    assert devices_of(doctor.live(mpi("debian-mpich"), "--backend", "rocm", "--device", "real", env={"LD_LIBRARY_PATH": tmp})) == names

@@ -468,3 +468,13 @@ def test_the_example_takes_both_paths(project, doctor, tmp):
     assert app.run(*as_shipped, env=RUNTIME).count("staged through the host, 0 wrong") == 2
     # What the function guards against.
     app.run(*as_shipped, env=RUNTIME | {"GPU_AWARE_MPI_CUDA": 1}, succeeds=False)
+
+
+@pytest.mark.parametrize("has_tool", [True, False])
+@pytest.mark.parametrize("has_capability", [True, False])
+def test_a_job_that_fails_at_its_end_is_not_found(project, doctor, copied_module, has_tool, has_capability):
+    report = doctor.live(mpi("openmpi-4.1"), env=ON | fakes.faulty(doctor.directory, "MPI_Finalize:abort:host"))
+    for backend in [] if has_capability else report["backends"].values():
+        del backend["capability"]
+    app = project("openmpi-4.1", GPUAwareMPI_REPORT=doctor.save(report), **({} if has_tool else copied_module)).configure()
+    assert (app["CUDA_FOUND"], app["CUDA_CAPABLE"]) == ("FALSE", "FALSE") and "finalize" in app["CUDA_REASON"].lower()

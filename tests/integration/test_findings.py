@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 
 import pytest
 
@@ -104,6 +105,18 @@ by_fault("host-transfer-failed", "MPI_Allreduce:error:host", "MPI_Allreduce:erro
 by_fault("launch-failed", "MPI_Init:exit:host")
 by_fault("finalize-failed", "MPI_Finalize:abort:host")
 by_fault("emulator-limit", "MPI_Allreduce:kernel")
+
+
+@finding("process-limit-too-low")
+def _(d, p, bad):
+    return d.live(mpi("openmpi-4.1"), "--timeout", 6, env=ON, preexec_fn=lambda: bad and resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20)))
+
+
+@finding("intermittent-failure")
+def _(d, p, bad):
+    report = d.live(mpi("openmpi-4.1"), env=ON)
+    report["facts"]["runs"] += d.live(mpi("openmpi-4.1"), env=ON | fakes.faulty(p, "MPI_Recv:corrupt" if bad else "none")).launches
+    return d.report("show", d.save(report), "--judge-again")
 
 
 @finding("mpi-built-without-gpu")

@@ -6,7 +6,7 @@ import pytest
 
 import sweep
 from configurations import FURTHER, OPERATIONS, REFERENCE, prepare
-from harness import ON, UCX, mca, mpi
+from harness import ON, UCX, mca, mpi, unavailable
 
 RESULTS = {"p": "pass", "f": "fail", "i": "inconclusive"}
 
@@ -33,7 +33,8 @@ def test_transfers(doctor, name):
     if case.verdict == "yes" or report.cuda["built"] == "no":
         assert remedy is None and not any(one["fix"]["env"] for one in report["findings"])
     else:
-        assert remedy["verified_on"] == report.finding(case.cause)["fix"]["verified_on"] == "emulated"
+        proof = None if case.install == "intel-2021.17" else "emulated"  # its reductions need a kernel
+        assert remedy["verified_on"] == report.finding(case.cause)["fix"]["verified_on"] == proof
         assert doctor.files(mpi(case.install), env=case.env | remedy["env"]).cuda["verdict"] == "yes"
 
 
@@ -168,3 +169,13 @@ def test_query_where_the_driver_is_hard_linked(doctor):
     assert runs["info"]["info"]["version"] == "4.1" and "cuda" in runs["mpi_query"]["ranks"][0]["memory_kinds"]
     stuck = doctor.report("--mpi", mpi("mvapich-4.1-cuda"), "--depth", "query", "--device", "real")
     assert (stuck.cuda["verdict"], stuck.cuda["evidence"]) == ("yes", "files")
+
+
+def test_pool_memory_costs_no_later_step_its_context(doctor):
+    if os.geteuid() != 0:
+        unavailable("giving ranks their own host names needs root")
+    rename = doctor.script("rename", 'exec unshare --uts bash -c \'hostname "n$((OMPI_COMM_WORLD_RANK / 2))"; exec "$@"\' - "$@"')
+    line = f"{mpi('openmpi-5.0')}/bin/mpirun --allow-run-as-root --oversubscribe -n 4 {rename}"
+    report = doctor.live(mpi("openmpi-5.0"), "--launcher", line, env=ON)
+    assert report.cuda["between_nodes"]["tested"] and {one["result"] for one in report.cuda["operations"]} == {"pass", "fail"}
+    assert report.results("send_recv", memory="pool") == {"pass"}

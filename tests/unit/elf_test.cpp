@@ -27,7 +27,7 @@ TEST_CASE("a damaged library is read within its bounds, or refused") {
     }
     if (round % 5 == 0) damaged.resize(random() % damaged.size());
     std::ofstream(path, std::ios::binary) << damaged;
-    const ElfFile elf(files.open(path));
+    const ElfFile elf(files.open(path), "damaged");
     if (elf.state != FileState::ok) continue;
     ++sound;
     const std::size_t found = elf.imports().size() + elf.exported_variables().size() +

@@ -32,7 +32,7 @@ Words records_of(int rank, const std::string& device_outcome) {
   return lines;
 }
 
-Verdict verdict_of(const std::string& output) {
+Verdict verdict_from(const std::string& output) {
   RecordReader reader("N");
   reader.feed(0, output);
   reader.finish();
@@ -52,7 +52,7 @@ TEST_CASE("records survive a launcher that interleaves ranks in the middle of li
       output += stream.substr(0, size);
       stream.erase(0, size);
     }
-    REQUIRE(verdict_of(output) == Verdict::yes);
+    REQUIRE(verdict_from(output) == Verdict::yes);
   }
 }
 
@@ -64,7 +64,7 @@ TEST_CASE("lost records never turn a failure into a yes, or a pass into a no") {
     append(lines, records_of(1, works ? "ok" : "wrong_data"));
     std::shuffle(lines.begin(), lines.end(), random);
     lines.resize(lines.size() - random() % 40);
-    const Verdict verdict = verdict_of(join(lines, ""));
+    const Verdict verdict = verdict_from(join(lines, ""));
     REQUIRE((verdict == Verdict::unknown || verdict == (works ? Verdict::yes : Verdict::no)));
   }
 }

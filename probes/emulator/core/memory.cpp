@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -42,6 +43,7 @@ struct State {
   std::recursive_mutex mutex;
   std::map<std::uintptr_t, Allocation> allocations;
   std::uintptr_t arena = 0;
+  std::size_t arena_bytes = kDeviceBytes;
   std::uint64_t next_id = 1;
   Mode mode = Mode::decoy;
   bool exposing = false;
@@ -50,7 +52,7 @@ struct State {
   Activity activity;
 
   [[nodiscard]] bool in_arena(std::uintptr_t address) const {
-    return arena != 0 && address >= arena && address - arena < kDeviceBytes;
+    return arena != 0 && address >= arena && address - arena < arena_bytes;
   }
 };
 
@@ -79,7 +81,7 @@ std::uintptr_t free_address(std::size_t size) {
     if (base - candidate >= size) break;
     candidate = align(base + allocation.region.size);
   }
-  return size <= state().arena + kDeviceBytes - candidate ? candidate : 0;
+  return size <= state().arena + state().arena_bytes - candidate ? candidate : 0;
 }
 
 Allocation& record(std::uintptr_t base, std::size_t size, Kind kind, void* context, char* data) {
@@ -187,7 +189,10 @@ bool reserve_address_space() {
   const std::string_view mode = setting != nullptr ? setting : "";
   if (mode == "faulting") state().mode = Mode::faulting;
   if (mode == "visible") state().mode = Mode::visible;
-  void* start = mmap(nullptr, kDeviceBytes + kAlignment, PROT_NONE, kAnonymous, -1, 0);
+  // Login nodes limit the address space, and the MPI needs most of it.
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+    state().arena_bytes = std::min<std::size_t>(kDeviceBytes, align(limit.rlim_cur / 4));
+  void* start = mmap(nullptr, state().arena_bytes + kAlignment, PROT_NONE, kAnonymous, -1, 0);
   if (start == MAP_FAILED) {
     gmd_emulator_gap("a device, within this limit on address space");
     return false;

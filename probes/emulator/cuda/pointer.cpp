@@ -10,6 +10,10 @@ namespace {
 using emulator::Kind;
 using emulator::Region;
 
+/// Its address is the handle of the one pool. An MPI that is not told of the pool takes the lack of
+/// a context for an error.
+constexpr char kDefaultPool = 0;
+
 template <class T, class Value>
 Result store(void* out, Value value) {
   return answer(static_cast<T*>(out), value);
@@ -38,7 +42,9 @@ Result read_attribute(void* out, int attribute, Address address,
     case a::kSyncMemops:
     case a::kIsGpuDirectRdmaCapable: return store<bool>(out, false);
     case a::kAllowedHandleTypes: return store<unsigned>(out, 0);
-    case a::kMempoolHandle: return store<Address>(out, 0);
+    case a::kMempoolHandle:
+      return store<const void*>(
+          out, region.kind == Kind::device && region.context == nullptr ? &kDefaultPool : nullptr);
     default: gmd_emulator_gap("this pointer attribute"); return kNotSupported;
   }
 }
@@ -69,6 +75,12 @@ GMD_EXPORT Result cuPointerSetAttribute(const void* value, int attribute, Addres
   GMD_REQUIRE(check_initialized());
   return check_argument(value != nullptr && attribute == pointer_attribute::kSyncMemops &&
                         emulator::find(address).has_value());
+}
+
+GMD_EXPORT Result cuMemPoolGetAccess(unsigned* flags, const void* pool, const void* /*location*/) {
+  GMD_REQUIRE(check_initialized());
+  GMD_REQUIRE(check_argument(pool == &kDefaultPool));
+  return answer(flags, kMemAccessReadWrite);
 }
 
 GMD_EXPORT Result cuMemGetAddressRange_v2(Address* base, std::size_t* size, Address address) {

@@ -81,6 +81,7 @@ GMD_EXPORT Error hipDeviceGetAttribute(int* value, int attribute, int device) {
   GMD_REQUIRE(check_device(device));
   switch (attribute) {
     case device_attribute::kComputeMode:
+    case device_attribute::kIntegrated:
     case device_attribute::kIsLargeBar: return answer(value, 0);
     case device_attribute::kMemoryBusWidth: return answer(value, 4096);
     case device_attribute::kMemoryClockRate: return answer(value, 1'600'000);

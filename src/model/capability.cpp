@@ -1,0 +1,76 @@
+#include "model/capability.h"
+
+namespace gmd {
+namespace {
+
+const Finding* find_finding(const Report& report, Backend backend, FindingId id) {
+  for (const Finding& finding : report.diagnosis.findings) {
+    if (finding.id == id && finding.backend == backend) return &finding;
+  }
+  return nullptr;
+}
+
+/// Caps the evidence by the launches under `change`, and lowers the verdict of a short job.
+Capability borne_out(Capability claim, const Report& report, Backend backend,
+                     const Change& change) {
+  claim.evidence = std::min(claim.evidence, launch_evidence(report.facts, backend, change));
+  const Finding* short_job = find_finding(report, backend, FindingId::fewer_nodes_than_asked);
+  if (short_job != nullptr && claim.verdict == Verdict::yes)
+    return {Verdict::unknown, claim.evidence, short_job->summary};
+  return claim;
+}
+
+Capability as_it_is(const Capability& claim, const Report& report,
+                    const BackendDiagnosis& backend) {
+  Capability result = borne_out(claim, report, backend.backend, {});
+  const Finding* crash = find_finding(report, backend.backend, FindingId::finalize_failed);
+  if (crash != nullptr && sends_work(claim.verdict))
+    result = {Verdict::no, result.evidence, crash->summary};
+  return result;
+}
+
+}  // namespace
+
+Capability capability(const Report& report, const BackendDiagnosis& backend) {
+  return as_it_is({backend.verdict, backend.evidence, backend.reason}, report, backend);
+}
+
+Capability capability(const Report& report, const BackendDiagnosis& backend, Scope scope) {
+  const ScopeVerdict& own = backend.in(scope);
+  return as_it_is(
+      {own.verdict, own.evidence,
+       "The verdict " + std::string(title_of(scope)) + " is " + std::string(name_of(own.verdict))},
+      report, backend);
+}
+
+Capability capability(const Report& report, const BackendDiagnosis& backend, Operation operation) {
+  const std::string name(name_of(operation));
+  if (backend.operations.empty() && !was_launched(report.facts, backend.backend)) {
+    const auto found = backend.predicted_operations.find(operation);
+    const Answer answer =
+        found != backend.predicted_operations.end() ? found->second : Answer::unknown;
+    return as_it_is(
+        {verdict_of(answer), std::min(backend.evidence, Evidence::query),
+         name + (answer == Answer::no ? " is predicted to fail" : " cannot be predicted")},
+        report, backend);
+  }
+  std::optional<Result> worst;
+  for (const OperationResult& one : backend.operations) {
+    if (one.step.operation == operation && is_plain_device(one.step.memory))
+      worst = std::min(worst.value_or(one.result), one.result);
+  }
+  const Result result = worst.value_or(Result::skipped);
+  return as_it_is({verdict_of(answer_of(result, backend.verdict)), Evidence::device,
+                   name + ": " + std::string(name_of(result))},
+                  report, backend);
+}
+
+Capability capability_once_fixed(const Report& report, const BackendDiagnosis& backend) {
+  const Remedy& remedy = backend.remedy.value();
+  const Evidence predicted =
+      backend.evidence == Evidence::query ? Evidence::query : Evidence::files;
+  return borne_out({Verdict::yes, remedy.verified_on.value_or(predicted), backend.reason}, report,
+                   backend.backend, remedy.change);
+}
+
+}  // namespace gmd

@@ -1,0 +1,29 @@
+// What a report establishes. Gates, `diff`, `env`, `survey`, JUnit and the CMake module all take
+// their answer from here, so that none of them passes what another fails.
+#pragma once
+
+#include "model/report.h"
+
+namespace gmd {
+
+/// A verdict, lowered where the job failed at its end or was smaller than asked, on no stronger
+/// evidence than the report's own launches bear out.
+struct Capability {
+  Verdict verdict = Verdict::unknown;
+  Evidence evidence = Evidence::files;
+  std::string reason;
+
+  /// A yes on weaker evidence than `accept` is `unknown`.
+  [[nodiscard]] Answer answer(Evidence accept) const {
+    return verdict == Verdict::yes && evidence < accept ? Answer::unknown : answer_of(verdict);
+  }
+};
+
+Capability capability(const Report& report, const BackendDiagnosis& backend);
+Capability capability(const Report& report, const BackendDiagnosis& backend, Scope scope);
+Capability capability(const Report& report, const BackendDiagnosis& backend, Operation operation);
+
+/// With the backend's remedy applied. It must have one.
+Capability capability_once_fixed(const Report& report, const BackendDiagnosis& backend);
+
+}  // namespace gmd
