@@ -8,7 +8,7 @@ target_link_options(gmd_probe_options INTERFACE
   "LINKER:--enable-new-dtags,--exclude-libs,ALL,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hide_cxx_runtime.map")
 
 add_executable(probe
-  probe/arguments.cpp probe/cuda_device.cpp probe/device.cpp probe/exchange.cpp probe/guard.cpp
+  probe/cuda_device.cpp probe/device.cpp probe/exchange.cpp probe/guard.cpp
   probe/hip_device.cpp probe/level_zero_device.cpp probe/main.cpp probe/observation.cpp
   probe/open_files.cpp probe/records.cpp probe/ucx_query.cpp)
 target_link_libraries(probe PRIVATE gmd_probe_options)

@@ -42,17 +42,17 @@ class Bench {
   static constexpr std::size_t kSamples = 21;
 
   void measure(Scope scope, const Group<Abi>& group, Buffers buffers, std::size_t bytes) {
-    const auto get = [&](Placement placement, Side side) {
-      return pool_.get(placement, side, kSizes.back() / sizeof(int));
+    const auto get = [&](Allocation allocation, Side side) {
+      return pool_.get(allocation, side, kSizes.back() / sizeof(int));
     };
-    const Placement sent_from = buffers == Buffers::host     ? Placement::host
-                                : buffers == Buffers::device ? Placement::device
-                                                             : Placement::pinned;
+    const Allocation sent_from = buffers == Buffers::host     ? Allocation::host
+                                 : buffers == Buffers::device ? Allocation::device
+                                                              : Allocation::pinned;
     int* out = get(sent_from, Side::send);
     int* in = get(sent_from, Side::receive);
     // Pages that were never written all share one frame, and would be read from the cache.
-    if (sent_from != Placement::device) std::fill_n(out, bytes / sizeof(int), 1);
-    int* on_device = buffers == Buffers::staged ? get(Placement::device, Side::send) : nullptr;
+    if (sent_from != Allocation::device) std::fill_n(out, bytes / sizeof(int), 1);
+    int* on_device = buffers == Buffers::staged ? get(Allocation::device, Side::send) : nullptr;
     const auto count = static_cast<int>(bytes / sizeof(int));
     const Mpi<Abi>& mpi = session_.mpi;
     const auto send = mpi.template bind<const int*, int, Handle, int, int, Handle>("MPI_Send");
@@ -77,8 +77,8 @@ class Bench {
     const auto kept = std::span(samples).subspan(kWarmUps);
     std::sort(kept.begin(), kept.end());
     if (group.rank == 0)
-      emit(RecordKind::timing, scope, buffers, bytes, kept[kSamples / 2], kept[kSamples / 4],
-           kept[kSamples * 3 / 4]);
+      emit(Timing{scope, buffers, bytes, kept[kSamples / 2], kept[kSamples / 4],
+                  kept[kSamples * 3 / 4]});
   }
 
   /// Ranks that spin in a barrier would take cores and memory bandwidth from the pair.

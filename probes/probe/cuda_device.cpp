@@ -52,20 +52,20 @@ class CudaDevice final : public Device {
     enter_context();
   }
 
-  void* allocate(Placement placement, std::size_t bytes) override {
+  void* allocate(Allocation allocation, std::size_t bytes) override {
     enter_context();
     void* address = nullptr;
-    if (placement == Placement::device) check("cuMemAlloc_v2", &address, bytes);
-    if (placement == Placement::managed)
+    if (allocation == Allocation::device) check("cuMemAlloc_v2", &address, bytes);
+    if (allocation == Allocation::managed)
       check("cuMemAllocManaged", &address, bytes, cuda::kMemAttachGlobal);
-    if (placement == Placement::pinned) check("cuMemAllocHost_v2", &address, bytes);
-    if (placement == Placement::pool) check("cuMemAllocAsync", &address, bytes, nullptr);
+    if (allocation == Allocation::pinned) check("cuMemAllocHost_v2", &address, bytes);
+    if (allocation == Allocation::pool) check("cuMemAllocAsync", &address, bytes, nullptr);
     return address;
   }
 
-  void release(Placement placement, void* address) override {
+  void release(Allocation allocation, void* address) override {
     enter_context();
-    check(placement == Placement::pinned ? "cuMemFreeHost" : "cuMemFree_v2", address);
+    check(allocation == Allocation::pinned ? "cuMemFreeHost" : "cuMemFree_v2", address);
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {

@@ -5,12 +5,12 @@
 #include <stdexcept>
 #include <string>
 
-#include "probe/arguments.h"
+#include "protocol/orders.h"
 
 namespace gmd::probe {
 
 /// `exposed` is emulated device memory that the CPU can reach.
-enum class Placement : std::uint8_t { host, device, managed, pinned, pool, exposed };
+enum class Allocation : std::uint8_t { host, device, managed, pinned, pool, exposed };
 
 struct DeviceError : std::runtime_error {
   explicit DeviceError(const std::string& text, DeviceStatus meaning = DeviceStatus::failed)
@@ -25,14 +25,7 @@ struct DeviceError : std::runtime_error {
   DeviceStatus status;  ///< what it means while the device starts
 };
 
-struct DeviceState {
-  DeviceStatus status = DeviceStatus::no_driver;
-  std::string driver_file;
-  int driver_version = 0;
-  std::string name;
-  int count = 0;
-  std::string detail;
-  bool exclusive = false;  ///< it admits one process at a time
+struct DeviceState : DeviceReport {
   std::string uuid;
   std::string address;  ///< on the PCI bus
 };
@@ -68,8 +61,8 @@ class Device {
 
   /// Chooses the rank's device, and makes it current.
   virtual void start(unsigned local_rank, DeviceState& state) = 0;
-  virtual void* allocate(Placement placement, std::size_t bytes) = 0;
-  virtual void release(Placement placement, void* address) = 0;
+  virtual void* allocate(Allocation allocation, std::size_t bytes) = 0;
+  virtual void release(Allocation allocation, void* address) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
 };
 
@@ -82,6 +75,6 @@ std::unique_ptr<Device> make_level_zero_device();
 
 /// Starts the device and reports how that went. Returns null if it cannot be used. Call it before
 /// the MPI is loaded, so that the MPI finds this driver and this context.
-std::unique_ptr<Device> open_device(const Arguments& arguments, char** argv);
+std::unique_ptr<Device> open_device(const Orders& orders, char** argv);
 
 }  // namespace gmd::probe

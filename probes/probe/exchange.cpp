@@ -7,28 +7,28 @@
 
 namespace gmd::probe {
 
-void* BufferPool::allocate(Placement placement, std::size_t bytes) {
-  if (placement == Placement::host) return ::operator new(bytes);
-  return placement == Placement::exposed ? allocate_exposed(*device_, bytes)
-                                         : device_->allocate(placement, bytes);
+void* BufferPool::allocate(Allocation allocation, std::size_t bytes) {
+  if (allocation == Allocation::host) return ::operator new(bytes);
+  return allocation == Allocation::exposed ? allocate_exposed(*device_, bytes)
+                                           : device_->allocate(allocation, bytes);
 }
 
-int* BufferPool::get(Placement placement, Side side, std::size_t count) {
-  Buffer& buffer = current_[{placement, side}];
+int* BufferPool::get(Allocation allocation, Side side, std::size_t count) {
+  Buffer& buffer = current_[{allocation, side}];
   if (buffer.count < count) {
     // Two sizes only: untouched pages cost nothing, and each new buffer costs page faults.
     count = std::max(count, (count * sizeof(int) > kMiB ? 8 * kMiB : kMiB) / sizeof(int));
     const std::size_t bytes = count * sizeof(int);
-    buffer = {placement, allocate(placement, bytes), count};
+    buffer = {allocation, allocate(allocation, bytes), count};
     allocated_.push_back(buffer);
-    if (placement == Placement::device || placement == Placement::pool)
+    if (allocation == Allocation::device || allocation == Allocation::pool)
       watch_device_range(buffer.address, bytes);
   }
   return static_cast<int*>(buffer.address);
 }
 
 void BufferPool::retire() {
-  std::erase_if(current_, [](const auto& entry) { return entry.first.first != Placement::host; });
+  std::erase_if(current_, [](const auto& entry) { return entry.first.first != Allocation::host; });
 }
 
 void BufferPool::release_all() {
@@ -36,15 +36,15 @@ void BufferPool::release_all() {
   while (!allocated_.empty()) {
     const Buffer buffer = allocated_.back();
     allocated_.pop_back();
-    if (buffer.placement == Placement::host) {
+    if (buffer.allocation == Allocation::host) {
       ::operator delete(buffer.address);
     } else {
-      device_->release(buffer.placement, buffer.address);
+      device_->release(buffer.allocation, buffer.address);
     }
   }
 }
 
-Exchange::Exchange(BufferPool& pool, const Step& step, int ranks, Placement device_memory)
+Exchange::Exchange(BufferPool& pool, const Step& step, int ranks, Allocation device_memory)
     : pool_(pool),
       memory_(step.memory),
       device_memory_(device_memory),
@@ -53,14 +53,14 @@ Exchange::Exchange(BufferPool& pool, const Step& step, int ranks, Placement devi
   take_observations();
 }
 
-Placement Exchange::placement(Side side) const {
+Allocation Exchange::allocation(Side side) const {
   switch (memory_) {
-    case Memory::host: return Placement::host;
-    case Memory::managed: return Placement::managed;
-    case Memory::pinned: return Placement::pinned;
-    case Memory::pool: return Placement::pool;
-    case Memory::host_to_device: return side == Side::send ? Placement::host : device_memory_;
-    case Memory::device_to_host: return side == Side::send ? device_memory_ : Placement::host;
+    case Memory::host: return Allocation::host;
+    case Memory::managed: return Allocation::managed;
+    case Memory::pinned: return Allocation::pinned;
+    case Memory::pool: return Allocation::pool;
+    case Memory::host_to_device: return side == Side::send ? Allocation::host : device_memory_;
+    case Memory::device_to_host: return side == Side::send ? device_memory_ : Allocation::host;
     default: return device_memory_;
   }
 }
@@ -72,9 +72,9 @@ int* Exchange::staging(std::size_t count) {
 
 int* Exchange::upload(Side side, std::size_t count) {
   collect_observations();
-  int* buffer = pool_.get(placement(side), side, count);
+  int* buffer = pool_.get(allocation(side), side, count);
   if (side == Side::receive) received_ = buffer;
-  if (placement(side) == Placement::host) {
+  if (allocation(side) == Allocation::host) {
     std::memcpy(buffer, staging(count), count * sizeof(int));
     return buffer;
   }
@@ -85,7 +85,7 @@ int* Exchange::upload(Side side, std::size_t count) {
 }
 
 const int* Exchange::download(std::size_t count) {
-  if (placement(Side::receive) == Placement::host) return received_;
+  if (allocation(Side::receive) == Allocation::host) return received_;
   collect_observations();
   pool_.device().copy(staging(count), received_, count * sizeof(int));
   take_observations();

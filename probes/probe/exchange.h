@@ -19,7 +19,7 @@ class BufferPool {
  public:
   explicit BufferPool(Device* device) : device_(device) {}
 
-  int* get(Placement placement, Side side, std::size_t count);
+  int* get(Allocation allocation, Side side, std::size_t count);
 
   /// Later steps get new device memory. UCX learns of allocations only once it is in use, and a
   /// window or a file can be its first use.
@@ -33,22 +33,22 @@ class BufferPool {
 
  private:
   struct Buffer {
-    Placement placement = Placement::host;
+    Allocation allocation = Allocation::host;
     void* address = nullptr;
     std::size_t count = 0;
   };
 
-  void* allocate(Placement placement, std::size_t bytes);
+  void* allocate(Allocation allocation, std::size_t bytes);
 
   Device* device_;
-  std::map<std::pair<Placement, Side>, Buffer> current_;
+  std::map<std::pair<Allocation, Side>, Buffer> current_;
   std::vector<Buffer> allocated_;
 };
 
 class Exchange {
  public:
   /// `device_memory` is where the step's device buffers go.
-  Exchange(BufferPool& pool, const Step& step, int ranks, Placement device_memory);
+  Exchange(BufferPool& pool, const Step& step, int ranks, Allocation device_memory);
 
   /// Differs between ranks, positions and steps, and its sum over all ranks fits an int.
   [[nodiscard]] int pattern(int rank, std::size_t index) const {
@@ -90,7 +90,7 @@ class Exchange {
   [[nodiscard]] bool witnessed() const { return memory_ != Memory::host && unquestioned_.empty(); }
 
  private:
-  [[nodiscard]] Placement placement(Side side) const;
+  [[nodiscard]] Allocation allocation(Side side) const;
   int* staging(std::size_t count);
   int* upload(Side side, std::size_t count);
   const int* download(std::size_t count);
@@ -101,7 +101,7 @@ class Exchange {
 
   BufferPool& pool_;
   Memory memory_;
-  Placement device_memory_;
+  Allocation device_memory_;
   std::uint32_t seed_;
   unsigned shift_;
   int* received_ = nullptr;

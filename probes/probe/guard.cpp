@@ -63,9 +63,9 @@ void report_death(Death death, int signal, const void* address) {
   alarm(3);  // unwinding can block on a lock that the dying thread holds
   const Dl_info frame = blamed_frame();
   announce_step();
-  emit(RecordKind::death, death, signal, is_device_address(address),
-       frame.dli_fname != nullptr ? frame.dli_fname : "",
-       frame.dli_sname != nullptr ? frame.dli_sname : "", waiting.load());
+  emit(record::Died{death, signal, is_device_address(address),
+                    frame.dli_fname != nullptr ? frame.dli_fname : "",
+                    frame.dli_sname != nullptr ? frame.dli_sname : "", waiting.load()});
   // The launcher kills every rank once one is gone. Give the others' last records time to leave.
   const timespec pause{0, grace_nanoseconds};
   nanosleep(&pause, nullptr);
@@ -120,7 +120,7 @@ void enter_step(std::size_t index) {
 
 void announce_step() {
   const std::size_t index = unannounced_step.exchange(kNoStep);
-  if (index != kNoStep) emit(RecordKind::begin, index);
+  if (index != kNoStep) emit(record::Begin{all_steps()[index]});
 }
 
 void leave_steps() { enter_step(kNoStep); }

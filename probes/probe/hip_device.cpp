@@ -33,18 +33,18 @@ class HipDevice final : public Device {
     state.address = address_of(device);
   }
 
-  void* allocate(Placement placement, std::size_t bytes) override {
+  void* allocate(Allocation allocation, std::size_t bytes) override {
     void* address = nullptr;
-    if (placement == Placement::device) check("hipMalloc", &address, bytes);
-    if (placement == Placement::managed)
+    if (allocation == Allocation::device) check("hipMalloc", &address, bytes);
+    if (allocation == Allocation::managed)
       check("hipMallocManaged", &address, bytes, hip::kMemAttachGlobal);
-    if (placement == Placement::pinned) check("hipHostMalloc", &address, bytes, 0U);
-    if (placement == Placement::pool) check("hipMallocAsync", &address, bytes, nullptr);
+    if (allocation == Allocation::pinned) check("hipHostMalloc", &address, bytes, 0U);
+    if (allocation == Allocation::pool) check("hipMallocAsync", &address, bytes, nullptr);
     return address;
   }
 
-  void release(Placement placement, void* address) override {
-    check(placement == Placement::pinned ? "hipHostFree" : "hipFree", address);
+  void release(Allocation allocation, void* address) override {
+    check(allocation == Allocation::pinned ? "hipHostFree" : "hipFree", address);
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {

@@ -38,23 +38,23 @@ class LevelZeroDevice final : public Device {
     check("zeCommandListCreateImmediate", context_, device_, &queue, &commands_);
   }
 
-  void* allocate(Placement placement, std::size_t bytes) override {
+  void* allocate(Allocation allocation, std::size_t bytes) override {
     constexpr std::size_t kAlignment = 64;
     const ze::DeviceMemoryDescription on_device;
     const ze::HostMemoryDescription on_host;
-    if (placement == Placement::pool) throw DeviceError("Level Zero has no memory pools");
+    if (allocation == Allocation::pool) throw DeviceError("Level Zero has no memory pools");
     void* address = nullptr;
-    if (placement == Placement::device)
+    if (allocation == Allocation::device)
       check("zeMemAllocDevice", context_, &on_device, bytes, kAlignment, device_, &address);
-    if (placement == Placement::managed)
+    if (allocation == Allocation::managed)
       check("zeMemAllocShared", context_, &on_device, &on_host, bytes, kAlignment, device_,
             &address);
-    if (placement == Placement::pinned)
+    if (allocation == Allocation::pinned)
       check("zeMemAllocHost", context_, &on_host, bytes, kAlignment, &address);
     return address;
   }
 
-  void release(Placement /*placement*/, void* address) override {
+  void release(Allocation /*allocation*/, void* address) override {
     check("zeMemFree", context_, address);
   }
 

@@ -26,7 +26,7 @@ Abi detect_abi(void* library) {
 void* load(const std::string& path) {
   void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL);
   if (library != nullptr) return library;
-  emit(RecordKind::load_failed, loader_error());
+  emit(record::LoadFailed{loader_error()});
   usleep(300'000);  // the launcher is about to end the job, and other nodes have yet to report
   return nullptr;
 }
@@ -34,66 +34,67 @@ void* load(const std::string& path) {
 using DeviceSource = std::function<Device*()>;
 
 template <class Abi>
-void run_session(const Arguments& arguments, const DeviceSource& get_device,
-                 std::string_view host) {
-  Session<Abi> session(arguments.backend);
+void run_session(const Orders& orders, const DeviceSource& get_device, std::string_view host) {
+  Session<Abi> session(orders.backend);
   Device* device = get_device();
   BufferPool pool(device);
-  if (!arguments.steps.empty() || !arguments.timed.empty())
-    session.form_groups(host, device != nullptr);
+  if (!orders.steps.empty() || !orders.timed.empty()) session.form_groups(host, device != nullptr);
   report_rdma_devices();
-  StepRunner<Abi>(session, pool, arguments.stall).run(arguments.steps);
-  Bench<Abi>(session, pool, arguments.stall).run(arguments.timed);
-  emit(RecordKind::finalizing);
-  set_deadline(arguments.stall);
+  StepRunner<Abi>(session, pool, std::chrono::seconds(orders.stall_seconds)).run(orders.steps);
+  Bench<Abi>(session, pool, std::chrono::seconds(orders.stall_seconds)).run(orders.timed);
+  emit(record::Finalizing{});
+  set_deadline(std::chrono::seconds(orders.stall_seconds));
   pool.release_all();
   session.mpi("MPI_Finalize");
 }
 
-void run_mpi(void* library, const Arguments& arguments, const DeviceSource& device,
+void run_mpi(void* library, const Orders& orders, const DeviceSource& device,
              std::string_view host) {
   const Abi abi = detect_abi(library);
   std::array<char, kMaxMpiText> version{};
   int length = 0;
   call(library, "MPI_Get_library_version", version.data(), &length);
   const std::string_view text = version.data();
-  emit(RecordKind::library, text.substr(0, text.find('\n')));
-  if (abi == Abi::openmpi) run_session<OpenMpiAbi>(arguments, device, host);
-  if (abi == Abi::mpich) run_session<MpichAbi>(arguments, device, host);
-  if (abi == Abi::standard) run_session<StandardAbi>(arguments, device, host);
+  emit(record::LibraryVersion{text.substr(0, text.find('\n'))});
+  if (abi == Abi::openmpi) run_session<OpenMpiAbi>(orders, device, host);
+  if (abi == Abi::mpich) run_session<MpichAbi>(orders, device, host);
+  if (abi == Abi::standard) run_session<StandardAbi>(orders, device, host);
 }
 
-bool run(const Arguments& arguments, char** argv) {
+bool run(const Orders& orders, char** argv) {
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
   const std::string_view host = name.data();
-  start_records(arguments.nonce, host);
+  start_records(orders.nonce, host);
   install_guard();
-  set_deadline(arguments.timeout);
+  set_deadline(std::chrono::seconds(orders.timeout_seconds));
 
+  const bool late = orders.purpose == Purpose::late_device;
   // No record comes before this, since the process may start again with the emulator.
-  std::unique_ptr<Device> device = arguments.late_device ? nullptr : open_device(arguments, argv);
+  std::unique_ptr<Device> device = late ? nullptr : open_device(orders, argv);
   const auto get_device = [&] {
-    if (arguments.late_device) device = open_device(arguments, argv);
+    if (late) device = open_device(orders, argv);
     return device.get();
   };
-  emit(RecordKind::start, host, arguments.gpus);
-  for (auto fact = arguments.facts.begin(); arguments.facts.end() - fact >= 4; fact += 4)
-    emit(RecordKind::fact, fact[0], fact[1], fact[2], fact[3]);
-  report_launcher_files();
+  emit(record::Start{host, orders.gpus});
+  for (const NodeFact& fact : orders.facts) emit(fact);
+  for (const std::string& path : orders.launcher_files) emit(record::Scratch{path});
   // One that relies on its parent's symbols, as libucm does, loads only along with the parent.
-  for (const std::string& path : arguments.preloads) dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL);
-  for (const std::string& path : arguments.preloads) {
+  for (const std::string& path : orders.preloads) dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL);
+  for (const std::string& path : orders.preloads) {
     if (load(path) == nullptr) return false;
   }
-  void* library = load(arguments.library);
+  void* library = load(orders.library);
   if (library == nullptr) return false;
   install_guard();
-  if (arguments.ucx) report_ucx_memory_types(library);
-  if (!arguments.ucx) run_mpi(library, arguments, get_device, host);
-  emit(RecordKind::finished);
+  if (orders.purpose == Purpose::ucx_query) {
+    report_ucx_memory_types(library);
+  } else {
+    run_mpi(library, orders, get_device, host);
+  }
+  emit(record::Finished{});
   return true;
 }
 
@@ -102,10 +103,14 @@ bool run(const Arguments& arguments, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace gmd::probe;
-  static Arguments arguments;  // records use its nonce until the process is gone
+  static gmd::Orders orders;  // records use its nonce until the process is gone
   try {
-    arguments = parse_arguments({argv + 1, argv + argc});
-    const bool finished = run(arguments, argv);
+    orders = gmd::read_orders({argv + 1, argv + argc});
+    // Stand-ins take their place.
+    for (const std::string& runtime : orders.runtimes) {
+      if (orders.driver == gmd::DriverChoice::emulated) std::erase(orders.preloads, runtime);
+    }
+    const bool finished = run(orders, argv);
     allow_exit();
     return finished ? 0 : 1;
   } catch (const std::exception& error) {

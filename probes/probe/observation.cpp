@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <cstring>
 #include <mutex>
 #include <utility>
 
@@ -35,7 +34,7 @@ void note_question(const void* address) {
 
 bool cpu_can_read(Device& device) {
   constexpr std::uint64_t kMark = 0x6770752d6d706921;
-  void* buffer = device.allocate(Placement::device, sizeof kMark);
+  void* buffer = device.allocate(Allocation::device, sizeof kMark);
   device.copy(buffer, &kMark, sizeof kMark);
   // The kernel reads it for us, and answers with an error where we would get a signal.
   std::array<int, 2> ends{};
@@ -44,7 +43,7 @@ bool cpu_can_read(Device& device) {
   const bool readable = write(ends[1], buffer, sizeof seen) > 0 &&
                         read(ends[0], &seen, sizeof seen) > 0 && seen == kMark;
   for (const int end : ends) close(end);
-  device.release(Placement::device, buffer);
+  device.release(Allocation::device, buffer);
   return readable;
 }
 
@@ -71,19 +70,18 @@ bool connect_emulator(const std::string& driver_file) {
   return true;
 }
 
-void start_observing(Device& device, const Arguments& arguments, char** argv) {
-  // Spectrum MPI's hook aborts on an allocation before MPI_Init. Its GPUs hide their memory.
+void start_observing(Device& device, const Orders& orders, char** argv) {
+  if (orders.witness.empty()) return;
   const char* preloaded = std::getenv("LD_PRELOAD");
-  if (preloaded != nullptr && std::strstr(preloaded, "libpami_cudahook") != nullptr) return;
   if (cpu_can_read(device)) {
-    if (!arguments.late_device && preloaded != nullptr)
-      get_ahead_of(preloaded, arguments.witness, argv);
-    emit(RecordKind::readable);
-    void* witness = dlopen(arguments.witness.c_str(), RTLD_NOW | RTLD_GLOBAL);
+    if (orders.purpose != Purpose::late_device && preloaded != nullptr)
+      get_ahead_of(preloaded, orders.witness, argv);
+    emit(record::Readable{});
+    void* witness = dlopen(orders.witness.c_str(), RTLD_NOW | RTLD_GLOBAL);
     if (witness == nullptr) throw DeviceError(loader_error());
     call<void>(witness, "gmd_witness_on_question", &note_question);
     recording = true;
-  } else if (emulated_driver != nullptr && arguments.backend == Backend::rocm) {
+  } else if (emulated_driver != nullptr && orders.backend == Backend::rocm) {
     call<void>(emulated_driver, "gmd_emulator_on_question", &note_question);
     recording = exposable = true;
   }
@@ -94,7 +92,7 @@ bool can_expose() { return exposable; }
 
 void* allocate_exposed(Device& device, std::size_t bytes) {
   call<void>(emulated_driver, "gmd_emulator_expose", true);
-  void* address = device.allocate(Placement::device, bytes);
+  void* address = device.allocate(Allocation::device, bytes);
   call<void>(emulated_driver, "gmd_emulator_expose", false);
   return address;
 }

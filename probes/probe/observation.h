@@ -19,7 +19,7 @@ bool connect_emulator(const std::string& driver_file);
 /// Tests whether the CPU finds the device's data at the device's address. If it does, an MPI that
 /// knows nothing of GPUs delivers correct data too, so questions are recorded. They also are on
 /// the emulated AMD device, whose libraries use the CPU on purpose. Call it before the MPI loads.
-void start_observing(Device& device, const Arguments& arguments, char** argv);
+void start_observing(Device& device, const Orders& orders, char** argv);
 
 bool records_questions();
 

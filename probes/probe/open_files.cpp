@@ -9,19 +9,12 @@
 
 namespace gmd::probe {
 
-void report_launcher_files() {
-  constexpr std::string_view kStart = "/tmp/hydra_hwloc_xmlfile_";
-  const char* variable = std::getenv("HWLOC_XMLFILE");
-  const std::string_view path = variable != nullptr ? variable : "";
-  if (path.starts_with(kStart) && path.rfind('/') < kStart.size()) emit(RecordKind::scratch, path);
-}
-
 void report_rdma_devices() {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
     const std::string target = std::filesystem::read_symlink(entry.path(), ignored);
     for (const char* device : {"/dev/infiniband/uverbs", "/dev/gdrdrv", "/dev/cxi", "/dev/hfi1"}) {
-      if (target.starts_with(device)) return emit(RecordKind::rdma, target);
+      if (target.starts_with(device)) return emit(record::Rdma{target});
     }
   }
 }
@@ -32,7 +25,7 @@ ScratchFile::ScratchFile() {
     path_ = std::string(directory) + "/gpu-mpi-doctor-XXXXXX";
     descriptor_ = mkstemp(path_.data());
     if (descriptor_ < 0) continue;
-    emit(RecordKind::scratch, path_);
+    emit(record::Scratch{path_});
     return;
   }
   throw std::runtime_error("no temporary file can be made");

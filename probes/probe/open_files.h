@@ -6,9 +6,6 @@
 
 namespace gmd::probe {
 
-/// Hydra's topology file outlives a failed job, whatever TMPDIR says.
-void report_launcher_files();
-
 /// Reports an RDMA or gdrcopy device that the MPI holds open.
 void report_rdma_devices();
 

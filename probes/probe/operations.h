@@ -21,34 +21,23 @@ class Operations {
         size_(group.size) {}
 
   void run() {
-    switch (step_.operation) {
-      case Operation::send_recv:
-        return step_.memory == Memory::reallocated ? send_reallocated() : send_recv();
-      case Operation::isend_irecv: return send_with_requests("MPI_Isend", "MPI_Irecv");
-      case Operation::persistent: return send_with_requests("MPI_Send_init", "MPI_Recv_init");
-      case Operation::strided: return strided();
-      case Operation::bcast: return bcast("MPI_Bcast");
-      case Operation::ibcast: return bcast("MPI_Ibcast");
-      case Operation::alltoall: return alltoall("MPI_Alltoall");
-      case Operation::ialltoall: return alltoall("MPI_Ialltoall");
-      case Operation::alltoallv: return alltoallv();
-      case Operation::allgather: return allgather();
-      case Operation::gather: return gather();
-      case Operation::scatter: return scatter();
-      case Operation::allreduce: return sum_to_all("MPI_Allreduce", size_);
-      case Operation::iallreduce: return sum_to_all("MPI_Iallreduce", size_);
-      case Operation::scan: return sum_to_all("MPI_Scan", rank_ + 1);
-      case Operation::allreduce_in_place: return allreduce_in_place();
-      case Operation::reduce: return reduce();
-      case Operation::reduce_scatter: return reduce_scatter();
-      case Operation::put:
-      case Operation::get:
-      case Operation::accumulate: return one_sided();
-      case Operation::file_write: return file_write();
-    }
+#define GMD_RUN(name, ...) \
+  if (step_.operation == Operation::name) return name();
+    GMD_OPERATIONS(GMD_RUN)
   }
 
  private:
+  void isend_irecv() { send_with_requests("MPI_Isend", "MPI_Irecv"); }
+  void persistent() { send_with_requests("MPI_Send_init", "MPI_Recv_init"); }
+  void ibcast() { bcast("MPI_Ibcast"); }
+  void ialltoall() { alltoall("MPI_Ialltoall"); }
+  void allreduce() { sum_to_all("MPI_Allreduce", size_); }
+  void iallreduce() { sum_to_all("MPI_Iallreduce", size_); }
+  void scan() { sum_to_all("MPI_Scan", rank_ + 1); }
+  void put() { one_sided(); }
+  void get() { one_sided(); }
+  void accumulate() { one_sided(); }
+
   // Expected values, as functions of the position.
   [[nodiscard]] auto from(int rank, std::size_t offset = 0) const {
     return [this, rank, offset](std::size_t i) { return data_.pattern(rank, offset + i); };
@@ -92,6 +81,10 @@ class Operations {
   }
 
   void send_recv() {
+    return step_.memory == Memory::reallocated ? send_reallocated() : send_once();
+  }
+
+  void send_once() {
     const int* out = source(count_);
     pass_along(out, target(count_), length_, mpi_.int_type);
     data_.expect(count_, from(previous_));
@@ -102,7 +95,7 @@ class Operations {
     for (int round = 0; round < 2; ++round) {
       mpi_("MPI_Barrier", comm_);
       data_.reallocate();
-      send_recv();
+      send_once();
     }
   }
 
@@ -135,12 +128,12 @@ class Operations {
     });
   }
 
-  void bcast(const char* name) {
+  void bcast(const char* name = "MPI_Bcast") {
     collective(name, rank_ == 0 ? source(count_) : target(count_), length_, mpi_.int_type, 0);
     if (rank_ != 0) data_.expect(count_, from(0));
   }
 
-  void alltoall(const char* name) {
+  void alltoall(const char* name = "MPI_Alltoall") {
     const int* out = source(total_);
     collective(name, out, block_length_, mpi_.int_type, target(total_), block_length_,
                mpi_.int_type);

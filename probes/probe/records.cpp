@@ -5,7 +5,6 @@
 
 #include <atomic>
 #include <cerrno>
-#include <charconv>
 
 namespace gmd::probe {
 namespace {
@@ -31,17 +30,16 @@ void start_records(std::string_view nonce, std::string_view host) {
 }
 
 void report_gap(const char* what) {
-  if (++gaps <= kMaxGapRecords) emit(RecordKind::gap, what);
+  if (++gaps <= kMaxGapRecords) emit(record::Gap{what});
 }
 
 unsigned gap_count() { return gaps; }
 
-Record::Record(RecordKind kind) {
+Record::Record(std::string_view kind) {
   append(kRecordMark);
   append(run_nonce);
-  add(sender);
-  add(sequence++);
-  add(gaps.load());
+  for (const std::uint64_t number : {sender, std::uint64_t{sequence++}, std::uint64_t{gaps}})
+    write_value(number, [this](std::string_view text) { add(text); });
   add(kind);
 }
 
@@ -66,18 +64,10 @@ void Record::add(std::string_view text) {
   }
 }
 
-void Record::add_number(std::uint64_t value) {
-  std::array<char, 20> digits{};
-  append(" ");
-  append({digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr});
-}
-
 void Record::send() {
   const std::uint32_t sum = checksum({line_.data(), size_});
-  const std::size_t mark = size_ + 1;
-  append(" ");
-  add_number(sum);
-  line_[mark] = '*';
+  append(" *");
+  write_value(sum, [this](std::string_view text) { append(text); });
   append("\n");
   append({line_.data(), size_});
   const int saved = errno;

@@ -1,10 +1,10 @@
-// Writes the records of model/protocol.h. Nothing here allocates, so signal handlers may call it.
+// Writes the records of protocol/records.h. Nothing here allocates, so signal handlers may call it.
 #pragma once
 
 #include <concepts>
 #include <string_view>
 
-#include "model/protocol.h"
+#include "protocol/records.h"
 
 namespace gmd::probe {
 
@@ -17,25 +17,22 @@ unsigned gap_count();
 
 class Record {
  public:
-  explicit Record(RecordKind kind);
+  explicit Record(std::string_view kind);
 
   void add(std::string_view text);
-  void add(std::integral auto value) { add_number(static_cast<std::uint64_t>(value)); }
-  void add(NamedEnum auto value) { add(name_of(value)); }
   void send();
 
  private:
-  void add_number(std::uint64_t value);
   void append(std::string_view text);
 
   std::array<char, 4096> line_{};  // a pipe takes this much in one piece
   std::size_t size_ = 0;
 };
 
-template <class... Fields>
-void emit(RecordKind kind, const Fields&... fields) {
-  Record record(kind);
-  (record.add(fields), ...);
+template <class T>
+void emit(const T& message) {
+  Record record(Message<T>::kName);
+  write_value(message, [&](std::string_view text) { record.add(text); });
   record.send();
 }
 

@@ -20,7 +20,7 @@ class Session {
     install_guard();
     mpi("MPI_Comm_size", mpi.world, &world.size);
     mpi("MPI_Comm_rank", mpi.world, &world.rank);
-    emit(RecordKind::world, world.rank, world.size);
+    emit(record::World{world.rank, world.size});
     for (const Handle comm : {mpi.world, mpi.self}) {
       mpi("MPI_Comm_set_errhandler", comm, mpi.errors_return);
     }
@@ -68,20 +68,19 @@ class Session {
  private:
   /// MPICH 3.4's MPIX_Query_cuda_support aborts on success, so the general query comes first.
   void report_claim(Backend asked) {
-    constexpr std::array kSelectors{kMpichGpuCuda, kMpichGpuHip, kMpichGpuZe};
-    constexpr std::array kQueries{"MPIX_Query_cuda_support", "MPIX_Query_rocm_support",
-                                  "MPIX_Query_ze_support"};
-    const auto backend = static_cast<std::size_t>(asked);
+    const int selector = pick<int>(asked, {{Backend::cuda, kMpichGpuCuda},
+                                           {Backend::rocm, kMpichGpuHip},
+                                           {Backend::level_zero, kMpichGpuZe}});
+    const std::string query = "MPIX_Query_" + std::string(row_of(asked).short_name) + "_support";
     int supported = 0;
     if (mpi.has("MPIX_GPU_query_support")) {
-      if (call(RTLD_DEFAULT, "MPIX_GPU_query_support", kSelectors[backend], &supported) != 0)
-        return;
-    } else if (mpi.has(kQueries[backend])) {
-      supported = call(RTLD_DEFAULT, kQueries[backend]);
+      if (call(RTLD_DEFAULT, "MPIX_GPU_query_support", selector, &supported) != 0) return;
+    } else if (mpi.has(query.c_str())) {
+      supported = call(RTLD_DEFAULT, query.c_str());
     } else {
       return;
     }
-    emit(RecordKind::claim, supported != 0);
+    emit(record::Claim{supported != 0});
   }
 
   void report_memory_kinds() {
@@ -94,7 +93,7 @@ class Session {
     call(RTLD_DEFAULT, "MPI_Info_get_string", info, "mpi_memory_alloc_kinds", &room, kinds.data(),
          &found);
     call(RTLD_DEFAULT, "MPI_Info_free", &info);
-    if (found != 0) emit(RecordKind::kinds, std::string_view(kinds.data()));
+    if (found != 0) emit(record::MemoryKinds{kinds.data()});
   }
 
   /// A node's first rank pairs with the next node, its second with the previous, and so on. A node

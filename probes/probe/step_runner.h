@@ -16,10 +16,10 @@ class StepRunner {
   StepRunner(const Session<Abi>& session, BufferPool& pool, std::chrono::seconds stall)
       : session_(session), pool_(pool), stall_(stall) {}
 
-  void run(const std::vector<std::size_t>& steps) {
-    if (quiet_) emit(RecordKind::quiet);
+  void run(const std::vector<Step>& steps) {
+    if (quiet_) emit(record::Quiet{});
     if (pooled_) expect_distant_ranks();
-    for (const std::size_t index : steps) run_step(index);
+    for (const Step& step : steps) run_step(step);
     leave_steps();
   }
 
@@ -33,13 +33,12 @@ class StepRunner {
     [[nodiscard]] bool has_trouble() const {
       return outcome != Outcome::ok && outcome != Outcome::not_applicable;
     }
-    void report(RecordKind kind, std::size_t index) const {
-      emit(kind, index, outcome, route, detail, witnessed);
+    [[nodiscard]] record::StepEnd of(const Step& step) const {
+      return {step, outcome, route, detail, witnessed};
     }
   };
 
-  void run_step(std::size_t index) {
-    const Step& step = all_steps()[index];
+  void run_step(const Step& step) {
     const auto group = session_.groups.find(step.scope);
     if (group == session_.groups.end() ||
         (step.memory != Memory::host && !session_.all_have_devices))
@@ -47,30 +46,30 @@ class StepRunner {
     // UCX asks about a buffer only once, so a step that needs the witness needs new buffers.
     const bool needs_witness = records_questions() && is_point_to_point(step.operation);
     if (needs_witness || (step.memory == Memory::host && !is_core(step.operation))) pool_.retire();
-    enter_step(index);
+    enter_step(index_of(step));
     if (!quiet_) announce_step();
     const unsigned gaps_before = gap_count();
-    const Attempt own = attempt(step, group->second, Placement::device);
+    const Attempt own = attempt(step, group->second, Allocation::device);
     // A gap here can spoil another rank's data.
     const bool reports_own = !pooled_ || (quiet_ && gap_count() > gaps_before) ||
                              (own.has_trouble() && (!quiet_ || troubles_left_-- > 0));
     if (reports_own) {
       announce_step();
-      own.report(RecordKind::end, index);
+      emit(record::End{own.of(step)});
     }
     if (!pooled_ && !session_.all_can_expose)
       return session_.mpi("MPI_Barrier", session_.mpi.world);
 
     const Attempt all = add_up(own);
-    if (pooled_ && !quiet_) all.report(RecordKind::tally, index);
+    if (pooled_ && !quiet_) emit(record::Tally{all.of(step)});
     // A library that has never asked about a buffer is unaware, whatever the CPU can reach.
     // Wrong data that no access by the CPU explains gets no second try.
     if (!session_.all_can_expose || all.outcome != Outcome::host_access || !ever_witnessed_) return;
-    const Attempt exposed = add_up(attempt(step, group->second, Placement::exposed));
-    if (reports_own || !quiet_) exposed.report(RecordKind::exposed, index);
+    const Attempt exposed = add_up(attempt(step, group->second, Allocation::exposed));
+    if (reports_own || !quiet_) emit(record::Exposed{exposed.of(step)});
   }
 
-  Attempt attempt(const Step& step, const Group<Abi>& group, Placement placement) {
+  Attempt attempt(const Step& step, const Group<Abi>& group, Allocation allocation) {
     set_deadline(stall_);
     note_waiting(false);
     Attempt result{.outcome = Outcome::not_applicable};
@@ -81,7 +80,7 @@ class StepRunner {
     };
     try {
       if (group.size > 1) {
-        Exchange exchange(pool_, step, group.size, placement);
+        Exchange exchange(pool_, step, group.size, allocation);
         Operations<Abi>(session_.mpi, group, exchange, step).run();
         result = {exchange.outcome(), exchange.route(), exchange.detail(), exchange.witnessed()};
       }

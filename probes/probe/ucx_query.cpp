@@ -19,7 +19,7 @@ void report_ucx_memory_types(void* libucp) {
   if (failed(call(libucp, "ucp_init_version", major, minor, &params, nullptr, &context))) return;
   ucx::ContextAttributes attributes{ucx::kAttrFieldMemoryTypes, 0, 0, 0, {}};
   if (!failed(call(libucp, "ucp_context_query", context, &attributes))) {
-    emit(RecordKind::ucx, attributes.memory_types);
+    emit(record::UcxMemory{attributes.memory_types});
   }
   call(libucp, "ucp_cleanup", context);
 }

@@ -1,7 +1,7 @@
 // The commands that look at this machine.
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "diagnose/prescription.h"
+#include "diagnose/gates/env.h"
 #include "examine/examine.h"
 #include "report/shell.h"
 #include "survey/survey.h"
@@ -33,7 +33,8 @@ ExitStatus run_survey(const Options& options, const Environment& environment) {
 }
 
 ExitStatus run_env(const Options& options, const Environment& environment) {
-  const Prescription result = prescribe(examine_target(options, environment), options.gates.accept);
+  const EnvResult result =
+      settings_for_env(examine_target(options, environment), options.gates.accept);
   for (const std::string& message : result.messages) log_message(message);
   write_standard_output(result.status == ExitStatus::met
                             ? render_exports(result.exports, options.shell)

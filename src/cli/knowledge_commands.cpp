@@ -6,7 +6,7 @@
 #include "cli/privacy.h"
 #include "cli/site.h"
 #include "model/errors.h"
-#include "system/secrets.h"
+#include "privacy/secrets.h"
 #include "triage/triage.h"
 
 namespace gmd::inline cli {
@@ -37,7 +37,7 @@ Triage triage_logs(const Options& options, const Environment& environment) {
     return secrets.hide_in_log_line(std::move(line));
   });
   scan_logs(options.triage.logs, scanner);
-  Triage result = find_causes(catalogue, scanner.sightings(), report);
+  Triage result = find_causes(catalogue, scanner.matched(), report);
   for (Cause& cause : result.causes) cause.has_page = site.has_page(cause.id);
   return result;
 }

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <csignal>
 
 #include "cli/commands.h"
@@ -14,7 +16,9 @@ namespace {
 
 /// `shell` is set once it is known.
 ExitStatus run(const Words& arguments, Shell& shell) {
-  const Environment environment = Environment::of_this_process();
+  Words assignments;
+  for (char** entry = environ; *entry != nullptr; ++entry) assignments.emplace_back(*entry);
+  const Environment environment = Environment::of(assignments);
   if (!arguments.empty() && arguments.front() == kRankCommand) {
     run_as_rank({arguments.begin() + 1, arguments.end()}, environment,
                 Resources::beside_this_program());

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "model/errors.h"
+#include "rules/descriptors.h"
 
 namespace gmd::inline cli {
 namespace {
@@ -183,7 +184,12 @@ void add_site_option(CLI::App& app, Options& options) {
 }
 
 void add_triage_options(CLI::App& app, Options& options) {
-  app.description("Names the cause in a failed job's output, or in pasted ompi_info output.");
+  Words programs;
+  for (const Names* names : all_names()) {
+    if (!names->info_patterns.empty()) programs.push_back(names->info_program);
+  }
+  app.description("Names the cause in a failed job's output, or in pasted output of " +
+                  join(programs, ", ") + '.');
   app.add_option("LOG", options.triage.logs, "The files of one job; standard input by default")
       ->type_name("");
   app.add_option("--report", options.triage.report, "A saved diagnosis of the job's MPI")
@@ -195,7 +201,9 @@ void add_triage_options(CLI::App& app, Options& options) {
   options.target.question.depth = Depth::files;
   add_target_options(*target, options.target, "--program");
   app.final_callback([&app, target, &options, &triage = options.triage] {
-    const auto is_offered = [](Format format) { return format <= Format::json; };
+    const auto is_offered = [](Format format) {
+      return format == Format::text || format == Format::json;
+    };
     if (!is_offered(options.format) ||
         !std::ranges::all_of(options.outputs, is_offered, &OutputFile::format))
       throw InputError("triage writes only text and JSON");

@@ -1,7 +1,7 @@
 // The command line, as types.
 #pragma once
 
-#include "diagnose/gate.h"
+#include "diagnose/gates/gate.h"
 #include "inspect/inspect.h"
 #include "model/exports.h"
 

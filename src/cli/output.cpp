@@ -11,6 +11,7 @@
 #include "report/pages.h"
 #include "report/text.h"
 #include "report/triage_text.h"
+#include "rules/names.h"
 #include "system/file_system.h"
 #include "system/replace_file.h"
 

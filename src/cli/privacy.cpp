@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "inspect/node.h"
+#include "privacy/secret_names.h"
+#include "privacy/secrets.h"
 #include "report/edit_text.h"
 #include "report/redactor.h"
 #include "system/file_system.h"
-#include "system/secret_names.h"
-#include "system/secrets.h"
 
 namespace gmd::inline cli {
 namespace {

@@ -3,8 +3,8 @@
 #include "cli/output.h"
 #include "cli/privacy.h"
 #include "cli/site.h"
-#include "diagnose/compare.h"
 #include "diagnose/diagnose.h"
+#include "diagnose/gates/compare.h"
 #include "model/errors.h"
 
 namespace gmd::inline cli {

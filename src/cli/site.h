@@ -1,8 +1,8 @@
 // A site's own signatures (ID.toml) and help pages (ID.md), laid over those that are compiled in.
 #pragma once
 
+#include "model/environment.h"
 #include "report/help.h"
-#include "system/environment.h"
 #include "triage/catalogue.h"
 
 namespace gmd::inline cli {

@@ -1,7 +1,7 @@
 #include "examine/examine.h"
 
 #include "diagnose/diagnose.h"
-#include "diagnose/plan.h"
+#include "diagnose/plan/plan.h"
 #include "inspect/elf_file.h"
 
 namespace gmd::inline examine {
@@ -13,14 +13,15 @@ Report examine_mpi(const Target& target, const Environment& environment, const R
   if (facts.mpi && facts.node.machine != machine_name(host_machine()))
     facts.question.depth = Depth::files;
   const Runner runner{environment, resources, target.launcher, progress};
-  for (auto requests = next_requests(facts); !requests.empty(); requests = next_requests(facts)) {
-    std::vector<Run> runs = runner.run(facts, requests);
-    for (int starts = 1; is_replaced_by_another_try(runs.front(), starts); ++starts)
-      runs.front() = runner.run(facts, {requests.front()}).front();
-    append(facts.runs, runs);
+  while (true) {
+    const Assessments assessments = assess(facts);
+    const std::vector<Request> requests = next_requests(facts, assessments);
+    if (requests.empty()) {
+      Diagnosis diagnosis = make_diagnosis(facts, assessments);
+      return {std::move(facts), std::move(diagnosis)};
+    }
+    append(facts.runs, runner.run(facts, requests));
   }
-  Diagnosis diagnosis = make_diagnosis(facts);
-  return {std::move(facts), std::move(diagnosis)};
 }
 
 }  // namespace gmd::inline examine

@@ -1,57 +1,107 @@
 #include "examine/rank.h"
 
-#include "diagnose/node_facts.h"
 #include "inspect/inspect.h"
 #include "inspect/node.h"
 #include "model/errors.h"
-#include "runner/rank_orders.h"
-#include "system/local_rank.h"
+#include "runner/launch_line.h"
+#include "runner/probe_command.h"
+#include "system/process.h"
 #include "system/topology.h"
 
 namespace gmd::inline examine {
 namespace {
 
+/// A rank's node may have a GPU although the launcher's had none.
+Environment without_lent_driver(Environment environment, const Resources& resources) {
+  if (environment.find(kLentDriverVariable) == nullptr) return environment;
+  Words directories = split(environment.get("LD_LIBRARY_PATH"), ":", true);
+  std::erase(directories, resources.emulator_directory());
+  environment.set("LD_LIBRARY_PATH", join(directories, ":"));
+  return environment;
+}
+
 /// Where the program is at hand, the probe gets the MPI that it would load on this node, which need
 /// not be the one that it loads where the tool was started.
-std::vector<NodeFact> examine_node(RankOrders& orders, Environment& environment,
-                                   const Resources& resources) {
+void examine_node(Orders& orders, Environment& environment, const Resources& resources) {
   const bool has_program = FileSystem().is_file(orders.program);
   const Question question{.depth = Depth::files, .backends = {orders.backend}};
-  const Target target{question, has_program && !orders.activate ? "" : orders.stack.library,
+  const Target target{question, has_program && !orders.activate ? "" : orders.library,
                       has_program ? orders.program : ""};
-  const std::string name(file_name(orders.stack.library));
+  const std::string name(file_name(orders.library));
   try {
     const Facts facts = collect_facts(target, environment, resources);
     if (orders.activate) environment.apply(facts.activation);
-    if (has_program) orders.stack = facts.mpi ? stack_of(facts, orders.backend) : Stack{name};
-    return orders.describe_node && local_rank() == 0 ? describe_node(facts)
-                                                     : std::vector<NodeFact>{};
+    if (has_program && facts.mpi) order_libraries(orders, facts);
+    if (has_program && !facts.mpi)
+      std::tie(orders.library, orders.preloads, orders.runtimes) =
+          std::tuple(name, Words{}, Words{});
+    if (!orders.steps.empty() && orders.local_rank == 0) orders.facts = describe_node(facts);
   } catch (const InputError&) {
-    return {{FactKind::library, name, "missing"}};
+    orders.facts = {{FactKind::library, name, "missing"}};
+  }
+}
+
+void choose_driver(Orders& orders, const Resources& resources) {
+  const FileSystem files;
+  orders.stand_ins = resources.emulated_driver(orders.backend);
+  const bool may_emulate =
+      orders.gpus == 0 && !orders.stand_ins.empty() && orders.device == DeviceMode::automatic;
+  orders.driver = may_emulate ? DriverChoice::installed_or_emulated : DriverChoice::installed;
+  if (orders.device == DeviceMode::emulated) orders.driver = DriverChoice::emulated;
+  if (orders.backend == Backend::rocm)
+    orders.stand_ins.push_back(resources.emulated_hip_of_probe());
+  for (const std::string& real : orders.runtimes) {
+    // Never one that this node lacks.
+    if (files.is_file(real)) append(orders.stand_ins, resources.emulated_runtime(file_name(real)));
+  }
+  if (!files.is_file(orders.linked_driver)) orders.linked_driver.clear();
+  orders.zeroed_if_emulated = cpu_copy_limits(orders.backend);
+}
+
+void read_environment(Orders& orders, const Environment& environment, const Resources& resources) {
+  orders.local_rank = local_rank(environment);
+  orders.witness = resources.witness();
+  for (const Names* names : all_names()) {
+    const std::string& hook = names->early_allocation_aborts_with;
+    if (!hook.empty() && contains(environment.get("LD_PRELOAD"), hook)) orders.witness.clear();
+  }
+  for (const LauncherType& type : launcher_types()) {
+    const auto& [variable, start] = type.leftover;
+    const std::string path = environment.get(variable);
+    if (!path.empty() && path.starts_with(start) && path.rfind('/') < start.size())
+      orders.launcher_files.push_back(path);
   }
 }
 
 }  // namespace
 
 void run_as_rank(const Words& arguments, const Environment& given, const Resources& resources) {
-  RankOrders orders = read_rank_orders(arguments);
+  Orders orders;
+  try {
+    orders = read_orders(arguments);
+  } catch (const std::logic_error&) {
+    throw InputError(std::string(kRankCommand) + " is for the tool's own use");
+  }
   Environment environment = without_lent_driver(given, resources);
+  read_environment(orders, environment, resources);
   const Node node{.gpus = find_gpus(FileSystem())};
-  RankSurroundings around{node.count_gpus(orders.backend)};
+  orders.gpus = node.count_gpus(orders.backend);
   for (const Gpu& gpu : node.gpus) {
-    if (gpu.integrated) around.integrated.push_back(gpu.address);
+    if (gpu.integrated) orders.integrated_gpus.push_back(gpu.address);
   }
-  if (!has(orders.probe_words, "ucx=1"))
-    around.facts = examine_node(orders, environment, resources);
-  if (orders.describe_node) {
-    const bool describes = !around.facts.empty();
-    const Topology topology(describes &&
+  if (orders.purpose != Purpose::ucx_query) examine_node(orders, environment, resources);
+  if (!orders.steps.empty()) {
+    const Topology topology(!orders.facts.empty() &&
                             (!node.gpus.empty() || given.find("HWLOC_THISSYSTEM") != nullptr));
-    around.cpus = topology.cpus();
-    around.numa_nodes = topology.numa_nodes();
-    append(around.facts, topology.devices());
+    orders.cpus = topology.cpus();
+    orders.numa_nodes = topology.numa_nodes();
+    append(orders.facts, topology.devices());
   }
-  become_probe(orders, around, environment, resources);
+  for (NodeFact& fact : orders.facts) fact.value = fact.value.substr(0, 500);
+  choose_driver(orders, resources);
+  Words command{resources.probe()};
+  append(command, write_orders(orders));
+  become(command, environment);
 }
 
 }  // namespace gmd::inline examine

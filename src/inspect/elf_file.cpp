@@ -242,12 +242,22 @@ std::string_view ElfFile::constants() const {
 }
 
 std::string_view ElfFile::constant_with(std::string_view part) const {
-  const std::string_view data = constants();
-  if (data.empty()) return {};
-  const void* found = memmem(data.data(), data.size(), part.data(), part.size());
-  if (found == nullptr) return {};
-  const auto offset = static_cast<std::size_t>(static_cast<const char*>(found) - data.data());
-  return until_nul(data.substr(data.rfind('\0', offset) + 1));
+  return find_constant(part, [](std::string_view) { return true; });
+}
+
+std::string_view ElfFile::find_constant(std::string_view part,
+                                        const std::function<bool(std::string_view)>& test) const {
+  for (std::string_view data = constants(); !data.empty();) {
+    const void* found = memmem(data.data(), data.size(), part.data(), part.size());
+    if (found == nullptr) break;
+    data.remove_prefix(
+        data.rfind('\0', static_cast<std::size_t>(static_cast<const char*>(found) - data.data())) +
+        1);
+    const std::string_view text = until_nul(data);
+    if (test(text)) return text;
+    data.remove_prefix(text.size());
+  }
+  return {};
 }
 
 ElfCache::Entry ElfCache::open(const std::string& path) {

@@ -53,6 +53,10 @@ class ElfFile {
   /// The whole NUL-terminated constant that contains `part`, or nothing.
   [[nodiscard]] std::string_view constant_with(std::string_view part) const;
 
+  /// The first such constant that also passes `test`.
+  [[nodiscard]] std::string_view find_constant(
+      std::string_view part, const std::function<bool(std::string_view)>& test) const;
+
  private:
   struct Closer {
     void operator()(Elf* elf) const;

@@ -1,66 +1,65 @@
 #include "inspect/find_mpi.h"
 
+#include "inspect/abi.h"
+#include "inspect/collector.h"
 #include "model/errors.h"
 
 namespace gmd::inline inspect {
 namespace {
 
-// clang-format off
-constexpr auto kLibraryStems = std::to_array<std::string_view>({
-    "libmpi", "libmpich", "libmpi_ibm", "libmpi_cray", "libmpi_gnu", "libmpi_nvidia", "libmpi_amd",
-    "libmpi_intel", "libmpi_aocc", "libmpi_abi"});
-constexpr auto kWrappers = std::to_array<const char*>({
-    "mpicc", "mpicxx", "mpiicx", "mpirun", "mpiexec", "mpiexec.hydra", "mpicc.openmpi", "mpirun.openmpi"});
-constexpr auto kPrefixVariables = std::to_array<const char*>({
-    "CRAY_MPICH_DIR", "MPI_HOME", "MPI_ROOT", "I_MPI_ROOT", "HPCX_MPI_DIR", "MPICH_DIR", "CONDA_PREFIX"});
-// clang-format on
+Words with_vendors(Words first, Words Collector::* list, const Words& last = {}) {
+  append(first, gathered(list));
+  append(first, last);
+  return first;
+}
 
-/// The position of the file's stem in kLibraryStems. Cray adds a compiler version:
-/// libmpi_gnu_123.so.
-std::optional<std::size_t> stem_rank(std::string_view file) {
+const Words& wrappers() {
+  static const Words names =
+      with_vendors({"mpicc", "mpicxx", "mpirun", "mpiexec", "mpiexec.hydra"}, &Collector::programs);
+  return names;
+}
+
+/// How much the file's stem is preferred; less is more. A compiler's version may follow the stem,
+/// as in libmpi_gnu_123.so.
+std::optional<std::ptrdiff_t> stem_rank(std::string_view file) {
+  // A parent's name comes before its derivatives'.
+  static const Words stems = [] {
+    Words all{"libmpi"};
+    for (auto one = collectors().rbegin(); one != collectors().rend(); ++one)
+      append(all, one->library_stems);
+    all.emplace_back("libmpi_abi");
+    return all;
+  }();
   if (!contains(file, ".so")) return std::nullopt;
-  std::string_view stem = file.substr(0, file.find(".so"));
-  stem = stem.substr(0, stem.find_last_not_of("_0123456789") + 1);
-  const auto* found = std::find(kLibraryStems.begin(), kLibraryStems.end(), stem);
-  if (found == kLibraryStems.end()) return std::nullopt;
-  return static_cast<std::size_t>(found - kLibraryStems.begin());
+  const std::string_view stem = file.substr(0, file.find(".so"));
+  const auto found =
+      std::ranges::find(stems, stem.substr(0, stem.find_last_not_of("_0123456789") + 1));
+  return found != stems.end() ? std::optional(found - stems.begin()) : std::nullopt;
 }
 
-bool belongs_to_openmpi(const ElfFile& elf) {
-  return elf.defines("ompi_mpi_comm_world") ||
-         std::any_of(elf.needed.begin(), elf.needed.end(), [](std::string_view name) {
-           return starts_with_any(name, {"libopen-pal", "libopen-rte", "libopen_mpi", "libprrte"});
-         });
-}
-
-/// Debian's alternatives can point lib/libmpi.so at another MPI than the tool at hand.
-enum class Family : std::uint8_t { any, openmpi, other };
+/// Debian's alternatives can point lib/libmpi.so at another MPI than the tool at hand. Nothing:
+/// any.
+using Family = std::optional<Abi>;
 
 class Finder {
  public:
   explicit Finder(Machine& machine) : machine_(machine), files_(machine.files) {}
 
   bool from_prefix(const std::string& prefix) {
-    for (const char* name : kWrappers) {
+    for (const std::string& name : wrappers()) {
       const std::string tool = prefix + "/bin/" + name;
       if (files_.is_file(tool) && from_tool(tool)) return true;
     }
-    return in_prefix(prefix, Family::any);
+    return in_prefix(prefix, Family());
   }
 
   bool from_tool(const std::string& path) {
     const std::string real = files_.real_path(path);
     const ElfFile* elf = machine_.elf.get(real);
     const std::string script = elf == nullptr ? files_.text(real) : "";
-    const LauncherKind kind = launcher_kind(machine_, path);
-    if (kind == LauncherKind::openmpi || kind == LauncherKind::hydra) found.launcher = path;
-    Family family = Family::any;
-    if (kind == LauncherKind::openmpi || (elf != nullptr && belongs_to_openmpi(*elf)))
-      family = Family::openmpi;
-    if (kind == LauncherKind::hydra || contains(script, "MPICH") ||
-        starts_with_any(file_name(real), {"mpichversion", "mpivars"})) {
-      family = Family::other;
-    }
+    const Family launches = type_of(launcher_kind(machine_, path)).abi;
+    if (launches) found.launcher = path;
+    const Family family = launches ? launches : abi_of_tool(file_name(real), elf, script);
     // A wrapper script's own prefix comes before the path that it recorded, in case it was moved.
     if (in_prefix(parent_of(parent_of(real)), family) ||
         in_directory(assigned(script, "libdir"), family))
@@ -71,7 +70,7 @@ class Finder {
   }
 
   bool in_prefix(const std::string& prefix, Family family) {
-    Words directories{"/lib", "/lib64", "/lib/release", "/intel64/lib/release", "/lib/mpi/release"};
+    Words directories = with_vendors({"/lib", "/lib64"}, &Collector::library_directories);
     for (const int machine : {host_machine(), EM_X86_64, EM_AARCH64, EM_PPC64}) {
       add_once(directories, "/lib/" + multiarch_name(machine));
     }
@@ -106,8 +105,7 @@ class Finder {
         add_once(broken, path + " is " + describe(entry.state, dangling));
       return false;
     }
-    if (family != Family::any && belongs_to_openmpi(*entry.file) != (family == Family::openmpi))
-      return false;
+    if (family && native_abi(*entry.file) != family) return false;
     found.library = files_.real_path(path);
     for (const std::string& directory : {parent_of(found.library), parent_of(path)}) {
       const std::string named = directory + '/' + std::string(entry.file->soname);
@@ -129,7 +127,7 @@ class Finder {
                                        : "truncated, or not an ELF file";
   }
 
-  /// The value of a line such as libdir=${exec_prefix}/lib in an MPICH wrapper.
+  /// The value of a line such as libdir=${exec_prefix}/lib in a wrapper script.
   static std::string assigned(const std::string& script, const std::string& name) {
     const std::size_t at = script.find('\n' + name + '=');
     if (at == std::string::npos) return "";
@@ -165,25 +163,22 @@ std::string prefix_of_library(const FileSystem& files, const std::string& librar
 
 LauncherKind launcher_kind(Machine& machine, const std::string& path) {
   const std::string real = machine.files.real_path(path);
-  const std::string_view name = file_name(real);
-  if (name == "srun") return LauncherKind::srun;
-  for (const LauncherKind kind :
-       {LauncherKind::jsrun, LauncherKind::lrun, LauncherKind::aprun, LauncherKind::flux}) {
-    if (file_name(path) == name_of(kind)) return kind;
+  for (const LauncherType& type : launcher_types()) {
+    if (type.has_name != nullptr ? type.has_name(path, real)
+                                 : file_name(path) == name_of(type.kind))
+      return type.kind;
   }
-  if (contains(real, "/pals/") && name.starts_with("mpi")) return LauncherKind::pals;
-  if (name == "mpiexec.hydra") return LauncherKind::hydra;
-  if (name == "orterun" || name == "prterun") return LauncherKind::openmpi;
   if (!starts_with_any(file_name(path), {"mpirun", "mpiexec"})) return LauncherKind::other;
-  if (const ElfFile* elf = machine.elf.get(real)) {
-    if (belongs_to_openmpi(*elf) || !elf->constant_with("OMPI_").empty())
-      return LauncherKind::openmpi;
-    return elf->constant_with("hydra_pmi_proxy").empty() ? LauncherKind::other
-                                                         : LauncherKind::hydra;
+  const ElfFile* elf = machine.elf.get(real);
+  const std::string script = elf == nullptr ? machine.files.text(real) : "";
+  for (const LauncherType& type : launcher_types()) {
+    if (!type.abi) continue;
+    if (elf != nullptr ? abi_of_tool("", elf, "") == type.abi ||
+                             !elf->constant_with(type.mark_in_binary).empty()
+                       : contains(script, type.mark_in_script))
+      return type.kind;
   }
-  const std::string script = machine.files.text(real);
-  if (contains(script, "OPAL_PREFIX")) return LauncherKind::openmpi;
-  return contains(script, "mpiexec.hydra") ? LauncherKind::hydra : LauncherKind::other;
+  return LauncherKind::other;
 }
 
 FoundMpi find_named_mpi(Machine& machine, const std::string& argument,
@@ -200,21 +195,23 @@ FoundMpi find_named_mpi(Machine& machine, const std::string& argument,
       // A language binding, such as libmpi_cxx or libmpifort, leads to the library that it needs.
       for (const std::string_view name : elf->needed) {
         if (is_mpi_library(name, nullptr))
-          finder.accept(parent_of(path) + '/' + std::string(name), Family::any);
+          finder.accept(parent_of(path) + '/' + std::string(name), Family());
       }
       if (finder.found.library.empty())
         throw InputError("--mpi " + argument + " is not an MPI library");
     } else {
-      finder.accept(path, Family::any);
+      finder.accept(path, Family());
     }
   } else if (files.is_file(path)) {
-    // Cray's cc, CC and ftn say where the MPI is only through the environment.
-    const bool cray_wrapper = has(Words{"cc", "CC", "ftn"}, file_name(path)) &&
-                              !environment.get("CRAY_MPICH_DIR").empty();
-    if (cray_wrapper) {
-      finder.in_prefix(environment.get("CRAY_MPICH_DIR"), Family::any);
-    } else if (starts_with_any(file_name(path),
-                               {"mpi", "ompi", "opal", "orte", "prte", "osh", "hydra"})) {
+    const Collector* module = find_first(collectors(), [&](const Collector& one) {
+      return has(one.module_compilers, file_name(path)) &&
+             !environment.get(one.module_variable).empty();
+    });
+    const Words starts = with_vendors({"mpi", "osh", "hydra"}, &Collector::program_starts);
+    if (module != nullptr) {
+      finder.in_prefix(environment.get(module->module_variable), Family());
+    } else if (std::ranges::any_of(
+                   starts, [&](auto& start) { return file_name(path).starts_with(start); })) {
       finder.from_tool(path);
     } else {
       throw InputError(
@@ -239,27 +236,32 @@ FoundMpi find_default_mpi(Machine& machine, const Environment& environment) {
     finder.found.launcher.clear();
     return finder.found;
   };
-  // On a Cray the loaded module decides, and the system's own directories come later on PATH.
-  if (const std::string cray = environment.get("CRAY_MPICH_DIR");
-      !cray.empty() &&
-      machine.files.which("mpicc", environment.get("PATH")).starts_with("/usr/bin") &&
-      finder.in_prefix(cray, Family::any)) {
-    return found_by("$CRAY_MPICH_DIR");
+  Words variables;
+  for (const Collector& collector : collectors()) {
+    const std::string prefix = environment.get(collector.module_variable);
+    if (prefix.empty()) continue;
+    variables.push_back(collector.module_variable);
+    // The loaded module decides, and the system's own directories come later on PATH.
+    if (machine.files.which("mpicc", environment.get("PATH")).starts_with("/usr/bin") &&
+        finder.in_prefix(prefix, Family()))
+      return found_by('$' + collector.module_variable);
   }
   for (const std::string& directory : split(environment.get("PATH"), ":")) {
-    for (const char* name : kWrappers) {
+    for (const std::string& name : wrappers()) {
       const std::string tool = directory + '/' + name;
       if (machine.files.is_executable(tool) && finder.from_tool(normal_path(tool)))
         return found_by(normal_path(tool));
     }
   }
   finder.found.sought.emplace_back("mpicc, mpirun and mpiexec on PATH");
-  for (const char* variable : kPrefixVariables) {
+  append(variables,
+         with_vendors({"MPI_HOME", "MPI_ROOT"}, &Collector::prefix_variables, {"CONDA_PREFIX"}));
+  for (const std::string& variable : variables) {
     const std::string prefix = environment.get(variable);
-    if (!prefix.empty() && finder.from_prefix(prefix)) return found_by(std::string("$") + variable);
+    if (!prefix.empty() && finder.from_prefix(prefix)) return found_by('$' + variable);
   }
   for (const std::string& directory : split(environment.get("LD_LIBRARY_PATH"), ":")) {
-    if (finder.in_directory(directory, Family::any)) return found_by("$LD_LIBRARY_PATH");
+    if (finder.in_directory(directory, Family())) return found_by("$LD_LIBRARY_PATH");
   }
   finder.found.sought.emplace_back("LD_LIBRARY_PATH");
   if (machine.files.has_sysroot() && finder.from_prefix("/usr")) return found_by("/usr");

@@ -1,14 +1,14 @@
 #include "inspect/inspect.h"
 
-#include "inspect/activation.h"
+#include "inspect/abi.h"
+#include "inspect/collector.h"
 #include "inspect/find_mpi.h"
 #include "inspect/launcher.h"
 #include "inspect/node.h"
 #include "inspect/program.h"
-#include "inspect/stack.h"
-#include "model/launch_settings.h"
-#include "system/secret_names.h"
-#include "system/secrets.h"
+#include "privacy/secret_names.h"
+#include "privacy/secrets.h"
+#include "rules/launch_settings.h"
 
 namespace gmd::inline inspect {
 namespace {
@@ -22,6 +22,45 @@ bool is_stub(const Loader& loader, int index) {
   const auto imports = elf.imports();
   return !has(imports, "ioctl") && !has(imports, "dlopen") &&
          !elf.constant_with("stub library").empty();
+}
+
+Installer installer_of(const FileSystem& files, const std::string& prefix) {
+  if (prefix == "/usr" || starts_with_any(prefix, {"/usr/lib/", "/usr/lib64/"}))
+    return Installer::distribution;
+  if (files.is_directory(prefix + "/conda-meta")) return Installer::conda;
+  if (files.is_directory(prefix + "/.spack")) return Installer::spack;
+  return files.is_directory(prefix + "/easybuild") ? Installer::easybuild : Installer::source;
+}
+
+/// Names the vendor and version from the library's own strings and symbols.
+const Collector& identify(Collection& it) {
+  Mpi& mpi = it.mpi;
+  mpi.prefix = prefix_of_library(it.files(), it.path());
+  mpi.installer = installer_of(it.files(), mpi.prefix);
+  // The last takes any library.
+  const Collector& collector =
+      *find_first(collectors(), [&](const Collector& one) { return one.identify(it); });
+  mpi.vendor = collector.vendor;
+  mpi.product = product_of(mpi).title;
+  mpi.abi = is_standard_abi(it.path()) ? Abi::standard : product_of(mpi).abi;
+  return collector;
+}
+
+/// An MPI without an RPATH misses its own libraries, or takes those of the system's MPI. A
+/// program's own search path is the patient, and is left as it is.
+Change missing_activation(const Collection& it, const Collector& collector) {
+  const std::string directory = parent_of(it.path());
+  ElfCache& files = it.loader.machine().elf;
+  const auto has_own_copy = [&](const Library& library) {
+    const bool from_system = library.via == Via::cache || library.via == Via::system;
+    if (library.found() && !(from_system && library.role == Role::mpi_runtime)) return false;
+    const ElfFile* own = files.get(directory + '/' + library.name);
+    return own != nullptr && own != files.get(library.path);
+  };
+  if (find_role(it.loader.libraries(), Role::program) == nullptr &&
+      find_needed(it.loader.libraries(), it.mpi.library, has_own_copy) != nullptr)
+    return {.env = {{"LD_LIBRARY_PATH", it.environment.appended("LD_LIBRARY_PATH", directory)}}};
+  return collector.activation != nullptr ? collector.activation(it) : Change{};
 }
 
 class Inspection {
@@ -54,11 +93,22 @@ class Inspection {
     constexpr int kMostRounds = 5;
     for (int round = 1;; ++round) {
       Loader loader(machine_, environment_, architecture_);
-      std::optional<Mpi> mpi = load(loader);
-      if (round < kMostRounds && adjust_environment(loader, mpi)) continue;
-      if (mpi) collect(loader, *mpi, resources);
+      Mpi mpi{.library = load(loader),
+              .found_by = program_.empty() ? found_.found_by : program_,
+              .shadowed_by = shadowed_by_};
+      if (loader.file(mpi.library) != nullptr) {
+        Collection it{facts_, mpi, loader, environment_, target_.launcher};
+        const Collector& collector = identify(it);
+        if (round < kMostRounds && adjust_environment(it, collector)) continue;
+        collect(it, collector, resources);
+        facts_.mpi = std::move(mpi);
+      } else if (!target_.mpi.empty() && !found_.library.empty() && facts_.activation.empty()) {
+        // The program does not find its MPI, and the user said where it is.
+        activate({.env = {{"LD_LIBRARY_PATH",
+                           environment_.appended("LD_LIBRARY_PATH", parent_of(found_.library))}}});
+        continue;
+      }
       facts_.libraries = loader.libraries();
-      facts_.mpi = std::move(mpi);
       return facts_;
     }
   }
@@ -89,7 +139,8 @@ class Inspection {
     if (target_.mpi.empty()) found_.library = other.path;
   }
 
-  std::optional<Mpi> load(Loader& loader) {
+  /// Returns the position of the MPI.
+  int load(Loader& loader) {
     int library = kNoLibrary;
     if (program_.empty()) {
       loader.start("");
@@ -107,62 +158,41 @@ class Inspection {
     }
     if (library != kNoLibrary && loader.library(library).role != Role::program)
       loader.library(library).role = Role::mpi;
-    if (loader.file(library) == nullptr) return std::nullopt;
-    Mpi mpi = identify_mpi(loader, library);
-    mpi.found_by = program_.empty() ? found_.found_by : program_;
-    mpi.shadowed_by = shadowed_by_;
-    return mpi;
+    return library;
   }
 
-  [[nodiscard]] bool under_prrte(const Mpi& mpi) const {
-    if (Version::parse(mpi.version).major < 5) return false;
-    if (target_.launcher.empty())
-      return !has(std::array{Scheduler::slurm, Scheduler::flux}, facts_.node.allocation);
-    return std::ranges::any_of(target_.launcher, [](const std::string& word) {
-      return starts_with_any(file_name(word), {"mpirun", "mpiexec", "prterun"});
-    });
+  void activate(const Change& change) {
+    environment_.apply(change);
+    append(facts_.activation.env, change.env);
   }
 
   /// Returns whether it changed anything.
-  bool adjust_environment(const Loader& loader, const std::optional<Mpi>& mpi) {
-    Change change;
-    if (mpi) {
-      change = missing_activation(loader, *mpi, environment_);
-    } else if (!target_.mpi.empty() && !found_.library.empty() && facts_.activation.empty()) {
-      // The program does not find its MPI, and the user said where it is.
-      change.env.emplace_back("LD_LIBRARY_PATH",
-                              environment_.appended("LD_LIBRARY_PATH", parent_of(found_.library)));
-    }
-    environment_.apply(change);
-    append(facts_.activation.env, change.env);
+  bool adjust_environment(Collection& it, const Collector& collector) {
+    const Change change = missing_activation(it, collector);
+    activate(change);
     if (!change.empty()) return true;
-    if (!mpi || !mpi->is_openmpi() || std::exchange(mca_files_read_, true)) return false;
+    if (collector.read_early_settings == nullptr || std::exchange(early_settings_read_, true))
+      return false;
     const Words before = environment_.assignments();
-    read_mca_files(facts_, files_, openmpi_directories(loader, *mpi, environment_),
-                   under_prrte(*mpi), environment_);
+    collector.read_early_settings(it);
     return environment_.assignments() != before;
   }
 
-  void collect(Loader& loader, Mpi& mpi, const Resources& resources) {
+  void collect(Collection& it, const Collector& collector, const Resources& resources) {
+    Loader& loader = it.loader;
+    const Mpi& mpi = it.mpi;
     facts_.interposers = find_interposers(loader, mpi.library);
-    if (facts_.program && machine_.elf.get(found_.library) != loader.file(mpi.library)) {
+    if (facts_.program && machine_.elf.get(found_.library) != loader.file(mpi.library))
       facts_.program->mpi_on_path = found_.library;
-    }
-    if (mpi.is_openmpi()) {
-      collect_openmpi(facts_, mpi, loader, environment_);
-    } else {
-      collect_mpich_family(facts_, mpi, loader, environment_);
-    }
-    collect_libfabric_providers(loader, environment_);
-    collect_ucx(facts_, loader, environment_);
-    // Open MPI 4, Intel MPI and the probe open the driver at run time.
-    const int runtime = loader.find_loaded("libopen-pal");
-    const int driver = loader.open("libcuda.so.1", runtime != kNoLibrary ? runtime : mpi.library);
+    collector.collect(it);
+    collect_transports(it);
+    // Some MPIs open the driver at run time, and so does the probe.
+    const int driver = loader.open("libcuda.so.1", it.opens_driver);
     const std::string real(file_name(files_.real_path(loader.library(driver).path)));
     if (real.starts_with("libcuda.so.") && !real.starts_with("libcuda.so.1"))
       facts_.node.libcuda_version = real.substr(real.find(".so.") + 4);
     if (has(mpi.gpu_code, Backend::level_zero)) loader.open("libze_loader.so.1", mpi.library);
-    check_libraries(loader, mpi);
+    check_libraries(loader, mpi, it.globals);
     if (facts_.question.depth != Depth::files) find_unemulated(loader, resources);
 
     Environment of_launcher = user_environment_;
@@ -170,15 +200,10 @@ class Inspection {
     find_launchers(facts_, machine_, mpi, target_.launcher, found_.launcher, of_launcher);
   }
 
-  void check_libraries(Loader& loader, const Mpi& mpi) const {
-    std::vector<int> globals{mpi.library};
+  void check_libraries(Loader& loader, const Mpi& mpi, std::vector<int> globals) const {
+    globals.insert(globals.begin(), mpi.library);
     if (facts_.program) globals.push_back(0);
     for (const Interposer& interposer : facts_.interposers) globals.push_back(interposer.library);
-    // Open MPI opens plug-ins into the global scope, and one may rely on what another brought.
-    for (int index = 0; const Library& library : loader.libraries()) {
-      if (library.name.starts_with("libmca_common_")) globals.push_back(index);
-      ++index;
-    }
     for (int index = 0; index < static_cast<int>(loader.libraries().size()); ++index) {
       Library& library = loader.library(index);
       if (!library.found()) continue;
@@ -195,8 +220,9 @@ class Inspection {
   void find_unemulated(const Loader& loader, const Resources& resources) {
     const FileSystem own_files;
     ElfCache own(own_files);
-    Words stand_ins = resources.emulated_driver(Backend::cuda);
-    append(stand_ins, resources.emulated_driver(Backend::rocm));
+    Words stand_ins;
+    for (const Backend backend : all_of<Backend>())
+      append(stand_ins, resources.emulated_driver(backend));
     for (const Library& library : loader.libraries()) {
       if (library.role == Role::gpu_runtime)
         append(stand_ins, resources.emulated_runtime(library.name));
@@ -207,7 +233,7 @@ class Inspection {
           library.role == Role::program)
         continue;
       for (const std::string_view symbol : loader.file(index)->imports()) {
-        if (backend_of_symbol(symbol).value_or(Backend::level_zero) == Backend::level_zero)
+        if (const auto backend = backend_of_symbol(symbol); !backend || !row_of(*backend).emulated)
           continue;
         const bool emulated =
             std::any_of(stand_ins.begin(), stand_ins.end(), [&](const std::string& path) {
@@ -228,7 +254,7 @@ class Inspection {
   std::string program_;
   std::string shadowed_by_;
   int architecture_ = EM_NONE;
-  bool mca_files_read_ = false;
+  bool early_settings_read_ = false;
 };
 
 }  // namespace

@@ -1,8 +1,8 @@
 // Reads the machine. Nothing here starts a program.
 #pragma once
 
+#include "model/environment.h"
 #include "model/facts.h"
-#include "system/environment.h"
 #include "system/resources.h"
 
 namespace gmd::inline inspect {

@@ -1,7 +1,8 @@
 #include "inspect/launcher.h"
 
+#include "inspect/collector.h"
 #include "inspect/find_mpi.h"
-#include "system/secrets.h"
+#include "privacy/secrets.h"
 
 namespace gmd::inline inspect {
 namespace {
@@ -28,15 +29,15 @@ Launcher describe_line(Machine& machine, const Words& line, const Environment& e
 /// Another MPI's launcher starts separate one-rank jobs and reports success, so the kind must fit.
 Launcher own_launcher(Machine& machine, const Mpi& mpi, const std::string& preferred,
                       const Environment& environment) {
-  if (mpi.vendor == Vendor::cray) return {};  // only a scheduler starts its jobs
-  const LauncherKind kind = mpi.is_openmpi() ? LauncherKind::openmpi : LauncherKind::hydra;
-  const Words names = mpi.is_openmpi() ? Words{"mpirun.openmpi", "mpirun", "mpiexec"}
-                                       : Words{"mpiexec.hydra", "mpiexec", "mpirun"};
-  Words directories{mpi.prefix + "/bin", mpi.prefix + "/intel64/bin"};
+  const LauncherKind kind = product_of(mpi).own_launcher;
+  Words directories{mpi.prefix + "/bin"};
+  for (const std::string& below : gathered(&Collector::program_directories))
+    directories.push_back(mpi.prefix + below);
   append(directories, split(environment.get("PATH"), ":"));
   Words candidates{preferred};
   for (const std::string& directory : directories) {
-    for (const std::string& name : names) candidates.push_back(directory + '/' + name);
+    for (const std::string& name : type_of(kind).programs)
+      candidates.push_back(directory + '/' + name);
   }
   for (const std::string& path : candidates) {
     if (machine.files.is_executable(path) && launcher_kind(machine, path) == kind) {
@@ -46,33 +47,22 @@ Launcher own_launcher(Machine& machine, const Mpi& mpi, const std::string& prefe
   return {};
 }
 
-/// Inside a step, as in an interactive shell, srun has set the variable itself.
-bool chose_pmi(const Environment& environment) {
-  return environment.find("SLURM_MPI_TYPE") != nullptr &&
-         environment.find("SLURM_STEP_ID") == nullptr;
-}
-
 /// The launcher that belongs to the allocation, where it can start this MPI.
 Launcher schedulers_launcher(Machine& machine, const Mpi& mpi, Scheduler allocation,
                              const Environment& environment) {
-  Words names;
-  if (allocation == Scheduler::slurm) names = {"srun"};
-  if (allocation == Scheduler::flux) names = {"flux"};
-  if (allocation == Scheduler::lsf && mpi.vendor == Vendor::spectrum) names = {"jsrun", "lrun"};
-  if (allocation == Scheduler::pbs && !mpi.is_openmpi()) names = {"mpiexec", "aprun"};
-  for (const std::string& name : names) {
-    const std::string path = machine.files.which(name, environment.get("PATH"));
-    const LauncherKind kind = path.empty() ? LauncherKind::other : launcher_kind(machine, path);
-    if (kind == LauncherKind::other || kind == LauncherKind::hydra || kind == LauncherKind::openmpi)
+  for (const LauncherType& type : launcher_types()) {
+    if (type.scheduler != allocation ||
+        (!type.starts_any_mpi && !has(product_of(mpi).other_launchers, type.kind)))
       continue;
-    return {.kind = kind,
-            .path = path,
-            .pmi = kind == LauncherKind::srun && !chose_pmi(environment) ? mpi.pmi() : ""};
+    const std::string path = machine.files.which(type.programs.front(), environment.get("PATH"));
+    if (!path.empty() && launcher_kind(machine, path) == type.kind)
+      return {.kind = type.kind, .path = path};
   }
   return {};
 }
 
-/// Hydra's proxy starts before any variable is forwarded, so what it links matters on every node.
+/// A launcher's helper starts before any variable is forwarded, so what it links matters on every
+/// node.
 void add_notable_libraries(Launcher& launcher, Machine& machine, const std::string& program,
                            const Environment& environment) {
   const ElfFile* elf = machine.elf.get(program);
@@ -93,36 +83,32 @@ void add_notable_libraries(Launcher& launcher, Machine& machine, const std::stri
   }
 }
 
-Launcher with_needs(Launcher launcher, Machine& machine, const Mpi& mpi,
-                    const Environment& environment) {
-  if (launcher.kind != LauncherKind::openmpi && launcher.kind != LauncherKind::hydra)
-    return launcher;
-  add_notable_libraries(launcher, machine, launcher.path, environment);
-  if (launcher.kind == LauncherKind::hydra) {
+/// Returns whether another launcher may stand in for it.
+bool prepare(Launcher& launcher, Machine& machine, const Mpi& mpi, const Environment& environment) {
+  const LauncherType& type = type_of(launcher.kind);
+  if (type.abi) add_notable_libraries(launcher, machine, launcher.path, environment);
+  if (!type.helper.empty())
     add_notable_libraries(launcher, machine,
-                          parent_of(machine.files.real_path(launcher.path)) + "/hydra_pmi_proxy",
+                          parent_of(machine.files.real_path(launcher.path)) + '/' + type.helper,
                           environment);
-  } else if (Version::parse(mpi.version).major < 5) {
-    const std::string path = environment.get("PATH");
-    launcher.needs_remote_shell =
-        machine.files.which("ssh", path).empty() && machine.files.which("rsh", path).empty();
-  }
-  return launcher;
+  return type.prepare == nullptr ||
+         type.prepare(launcher, mpi, environment, [&](const std::string& program) {
+           return !machine.files.which(program, environment.get("PATH")).empty();
+         });
 }
 
 }  // namespace
 
 void find_launchers(Facts& facts, Machine& machine, const Mpi& mpi, const Words& line,
                     const std::string& preferred, const Environment& environment) {
-  facts.launcher = with_needs(line.empty() ? own_launcher(machine, mpi, preferred, environment)
-                                           : describe_line(machine, line, environment),
-                              machine, mpi, environment);
-  if (!line.empty()) return;
-  const Launcher scheduled = schedulers_launcher(machine, mpi, facts.node.allocation, environment);
+  facts.launcher = line.empty() ? own_launcher(machine, mpi, preferred, environment)
+                                : describe_line(machine, line, environment);
+  prepare(facts.launcher, machine, mpi, environment);
+  if (!line.empty() || facts.node.allocation == Scheduler::none) return;
+  Launcher scheduled = schedulers_launcher(machine, mpi, facts.node.allocation, environment);
   if (scheduled.kind == LauncherKind::none) return;
-  const Launcher own = std::exchange(facts.launcher, scheduled);
-  // A plug-in that the user chose is part of what is examined.
-  if (!chose_pmi(environment)) facts.spare_launcher = own;
+  if (prepare(scheduled, machine, mpi, environment)) facts.spare_launcher = facts.launcher;
+  facts.launcher = scheduled;
 }
 
 }  // namespace gmd::inline inspect

@@ -1,6 +1,7 @@
 #include "inspect/loader.h"
 
 #include "model/errors.h"
+#include "rules/names.h"
 
 namespace gmd::inline inspect {
 namespace {

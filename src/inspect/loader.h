@@ -3,7 +3,7 @@
 
 #include "inspect/elf_file.h"
 #include "inspect/loader_cache.h"
-#include "system/environment.h"
+#include "model/environment.h"
 
 namespace gmd::inline inspect {
 

@@ -1,6 +1,9 @@
 #include "inspect/node.h"
 
-#include "inspect/allocation.h"
+#include <set>
+
+#include "model/host_list.h"
+#include "rules/descriptors.h"
 #include "system/limits.h"
 
 namespace gmd::inline inspect {
@@ -106,6 +109,24 @@ std::string find_toolkit(const FileSystem& files, const Words& candidates,
     if (!prefix.empty() && files.is_file(prefix + header)) return prefix;
   }
   return "";
+}
+
+/// Outside an allocation, no launch may queue a job.
+void read_allocation(Node& node, const FileSystem& files, const Environment& environment) {
+  const ReadFile read = [&](const std::string& path) {
+    return files.read(path, 64 * kMiB).text.value_or("");
+  };
+  int precedence = -1;
+  for (const LauncherType& type : launcher_types()) {
+    const auto hosts = type.allocation != nullptr && type.precedence > precedence
+                           ? type.allocation(environment, read)
+                           : std::nullopt;
+    if (!hosts) continue;
+    precedence = type.precedence;
+    node.allocation = type.scheduler;
+    node.allocated_hosts = fold_hosts(*hosts);
+    node.allocated_nodes = static_cast<int>(std::set(hosts->begin(), hosts->end()).size());
+  }
 }
 
 }  // namespace

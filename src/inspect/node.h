@@ -1,8 +1,8 @@
 // The node: its GPUs, kernel modules, network cards and scheduler.
 #pragma once
 
+#include "model/environment.h"
 #include "model/facts.h"
-#include "system/environment.h"
 #include "system/file_system.h"
 
 namespace gmd::inline inspect {

@@ -1,8 +1,10 @@
 #include "inspect/program.h"
 
+#include "inspect/abi.h"
 #include "inspect/find_mpi.h"
 #include "inspect/python.h"
 #include "model/errors.h"
+#include "rules/names.h"
 
 namespace gmd::inline inspect {
 namespace {
@@ -18,24 +20,6 @@ std::string interpreter_of(const FileSystem& files, const std::string& script,
     }
   }
   return script.ends_with(".py") ? files.which("python3", environment.get("PATH")) : "";
-}
-
-std::optional<Abi> abi_of(const ElfFile& elf) {
-  const auto imports = elf.imports();
-  if (elf.defines("ompi_mpi_comm_world") || has(elf.needed, "libmpi.so.40") ||
-      std::any_of(imports.begin(), imports.end(),
-                  [](auto name) { return name.starts_with("ompi_"); })) {
-    return Abi::openmpi;
-  }
-  for (const std::string_view name : elf.needed) {
-    if (is_mpi_library(name, nullptr))
-      return name.starts_with("libmpi_abi") ? Abi::standard : Abi::mpich;
-  }
-  // Under Open MPI, a call that is not merely passed on names a communicator by its symbol.
-  for (const std::string_view call : {"PMPI_Comm_size", "PMPI_Comm_rank"}) {
-    if (has(imports, call) && !elf.defines(call.substr(1))) return Abi::mpich;
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -106,7 +90,7 @@ std::vector<Interposer> find_interposers(Loader& loader, int mpi) {
     if (elf == nullptr || has(own, index) || library.role != Role::other) continue;
     if (is_mpi_library(library.name, elf)) {
       library.role = Role::mpi;
-      found.push_back({index, abi_of(*elf).value_or(Abi::mpich)});
+      found.push_back({index, abi_of(*elf).value_or(Abi{})});
     } else if (elf->defines("MPI_Init") || elf->defines("MPI_Finalize")) {
       library.role = Role::profiler;
       found.push_back({index, abi_of(*elf)});

@@ -1,5 +1,7 @@
 #include "inspect/python.h"
 
+#include "inspect/abi.h"
+
 namespace gmd::inline inspect {
 namespace {
 
@@ -52,10 +54,8 @@ std::string find_package(const FileSystem& files, const Installation& python,
 /// that fits.
 std::string choose_abi(Loader& loader, int interpreter, const Installation& python,
                        const Environment& environment) {
-  if (const std::string named = lower(environment.get("MPI4PY_MPIABI")); !named.empty()) {
-    const std::string abi = join(split(named, " -_"), "");
-    return abi == "impi" ? "mpich" : abi;
-  }
+  if (const std::string named = environment.get("MPI4PY_MPIABI"); !named.empty())
+    return mpi4py_abi(named);
   Words places;
   for (const std::string& prefix : python.prefixes) {
     if (prefix != "/usr") places.push_back(prefix + "/lib");
@@ -72,9 +72,7 @@ std::string choose_abi(Loader& loader, int interpreter, const Installation& pyth
                       : Words{place}) {
       Loader trial = loader;  // a failed attempt leaves no trace in the process
       if (trial.file(trial.open(name, interpreter)) == nullptr) continue;
-      const ElfFile& mpi = *loader.file(loader.open(name, interpreter));
-      if (mpi.soname.starts_with("libmpi_abi")) return "mpiabi";
-      return mpi.defines("ompi_mpi_comm_self") ? "openmpi" : "mpich";
+      return mpi4py_abi(*loader.file(loader.open(name, interpreter)));
     }
   }
   return "";

@@ -10,10 +10,12 @@ const Finding* find_finding(const Report& report, Backend backend, FindingId id)
   return nullptr;
 }
 
-/// Caps the evidence by the launches under `change`, and lowers the verdict of a short job.
+/// Lowers the verdict of a short job, and the evidence where ranks are missing from the report.
 Capability borne_out(Capability claim, const Report& report, Backend backend,
                      const Change& change) {
-  claim.evidence = std::min(claim.evidence, launch_evidence(report.facts, backend, change));
+  const LaunchEvidence shown = launch_evidence(report.facts, backend, change);
+  if (!shown.is_whole && !report.diagnosis.of(backend).operations.empty())
+    claim.evidence = std::min(claim.evidence, shown.evidence);
   const Finding* short_job = find_finding(report, backend, FindingId::fewer_nodes_than_asked);
   if (short_job != nullptr && claim.verdict == Verdict::yes)
     return {Verdict::unknown, claim.evidence, short_job->summary};
@@ -60,17 +62,18 @@ Capability capability(const Report& report, const BackendDiagnosis& backend, Ope
       worst = std::min(worst.value_or(one.result), one.result);
   }
   const Result result = worst.value_or(Result::skipped);
-  return as_it_is({verdict_of(answer_of(result, backend.verdict)), Evidence::device,
+  return as_it_is({verdict_of(answer_of(result, backend.verdict)),
+                   launch_evidence(report.facts, backend.backend, {}).evidence,
                    name + ": " + std::string(name_of(result))},
                   report, backend);
 }
 
 Capability capability_once_fixed(const Report& report, const BackendDiagnosis& backend) {
-  const Remedy& remedy = backend.remedy.value();
+  const SettingsFix& fix = backend.fix.value();
   const Evidence predicted =
       backend.evidence == Evidence::query ? Evidence::query : Evidence::files;
-  return borne_out({Verdict::yes, remedy.verified_on.value_or(predicted), backend.reason}, report,
-                   backend.backend, remedy.change);
+  return borne_out({Verdict::yes, fix.verified_on.value_or(predicted), backend.reason}, report,
+                   backend.backend, fix.change);
 }
 
 }  // namespace gmd

@@ -23,7 +23,7 @@ Capability capability(const Report& report, const BackendDiagnosis& backend);
 Capability capability(const Report& report, const BackendDiagnosis& backend, Scope scope);
 Capability capability(const Report& report, const BackendDiagnosis& backend, Operation operation);
 
-/// With the backend's remedy applied. It must have one.
+/// With the backend's fix applied. It must have one.
 Capability capability_once_fixed(const Report& report, const BackendDiagnosis& backend);
 
 }  // namespace gmd

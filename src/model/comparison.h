@@ -18,6 +18,7 @@ struct Difference {
   std::string after;
   std::string reason;
   std::string installation;  ///< in surveys
+  std::optional<Step> step;  ///< for an operation
 };
 
 struct Comparison {

@@ -15,17 +15,22 @@ bool was_launched(const Facts& facts, Backend backend) {
   });
 }
 
-Evidence launch_evidence(const Facts& facts, Backend backend, const Change& change) {
+LaunchEvidence launch_evidence(const Facts& facts, Backend backend, const Change& change) {
   bool formed = false;
   bool real = true;
+  bool described = true;
   for (const Run& run : facts.runs) {
     if (run.purpose != Purpose::transfer || run.backend != backend || run.change != change)
       continue;
     formed = formed || formed_one_job(run);
     // Where the record is lost, nothing shows that the device was real.
-    for (const RankLog& rank : run.ranks) real = real && rank.device && !rank.device->emulated;
+    for (const RankLog& rank : run.ranks) {
+      described = described && rank.device;
+      real = real && rank.device && !rank.device->emulated;
+    }
   }
-  return !formed ? Evidence::query : real ? Evidence::device : Evidence::emulated;
+  if (!formed) return {};
+  return {real ? Evidence::device : Evidence::emulated, described};
 }
 
 const Run* describing_run(const Facts& facts, std::optional<Backend> backend) {

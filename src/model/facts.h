@@ -1,10 +1,10 @@
 // Everything that was observed. Verdicts and findings are pure functions of this.
 #pragma once
 
+#include "model/abi.h"
 #include "model/libraries.h"
 #include "model/limits.h"
 #include "model/runs.h"
-#include "model/vendors.h"
 
 namespace gmd {
 
@@ -29,9 +29,10 @@ struct Question {
   bool bench = false;
 };
 
+GMD_ENUM(Vendor, GMD_VENDORS(GMD_FIRST_COLUMN))
 GMD_ENUM(Installer, source, distribution, conda, spack, easybuild)
 
-/// An Open MPI component.
+/// A part of an MPI that settings can select.
 struct Component {
   std::string framework;
   std::string name;
@@ -41,9 +42,9 @@ struct Component {
 
 struct Mpi {
   Vendor vendor = Vendor::unknown;
-  std::string product;  ///< "Open MPI", "HPC-X", "MVAPICH2"
+  std::string product;  ///< the title of one of the vendor's products
   std::string version;
-  Abi abi = Abi::mpich;
+  Abi abi{};
   int library = kNoLibrary;
   std::string prefix;
   std::string found_by;
@@ -56,24 +57,8 @@ struct Mpi {
   Words gtl_libraries;       ///< Cray's, whether or not anything links them
   std::string shadowed_by;   ///< another MPI of the same name that LD_LIBRARY_PATH offers
 
-  [[nodiscard]] bool is_openmpi() const {
-    return vendor == Vendor::openmpi || vendor == Vendor::spectrum;
-  }
-  [[nodiscard]] bool owns(const GpuSwitch& one) const {
-    return one.vendor == vendor && (one.product.empty() || one.product == product);
-  }
-
   /// "Open MPI 5.0.11"
   [[nodiscard]] std::string title() const { return std::string(trim(product + ' ' + version)); }
-
-  /// The plug-in to ask srun for. MPICH and its kin speak PMI-1 or -2 unless they were built for
-  /// PMIx. Empty for Cray MPICH, whose sites set the default.
-  [[nodiscard]] std::string pmi() const {
-    if (vendor == Vendor::cray) return "";
-    const bool only_pmix =
-        contains(configure, "--with-pmi=pmix") || contains(configure, "--with-pmilib=pmix");
-    return is_openmpi() || only_pmix ? "pmix" : "pmi2";
-  }
 };
 
 struct UcxModule {
@@ -102,7 +87,7 @@ struct Interposer {
   std::optional<Abi> abi;  ///< where its symbols tell
 };
 
-GMD_ENUM(LauncherKind, none, openmpi, hydra, srun, jsrun, lrun, pals, aprun, flux, other)
+GMD_ENUM(LauncherKind, none, GMD_LAUNCHERS(GMD_FIRST_COLUMN) other)
 
 struct Launcher {
   LauncherKind kind = LauncherKind::none;
@@ -127,7 +112,7 @@ struct NetworkCard {
   std::string driver;
 };
 
-GMD_ENUM(Scheduler, none, slurm, pbs, lsf, flux)
+GMD_ENUM(Scheduler, none, GMD_LAUNCHERS(GMD_OTHER_COLUMNS))
 
 struct Node {
   std::string host;
@@ -219,8 +204,13 @@ bool formed_one_job(const Run& run);
 /// Transfers were attempted under the user's own settings.
 bool was_launched(const Facts& facts, Backend backend);
 
-/// The strongest evidence that the transfers under `change` can give: `query` if no job formed.
-Evidence launch_evidence(const Facts& facts, Backend backend, const Change& change);
+struct LaunchEvidence {
+  Evidence evidence = Evidence::query;  ///< the strongest that they can give
+  bool is_whole = false;                ///< a job formed, and each rank said what its device was
+};
+
+/// Of the transfers under `change`.
+LaunchEvidence launch_evidence(const Facts& facts, Backend backend, const Change& change);
 
 /// The launch under the user's own settings in which most nodes described themselves, or null.
 const Run* describing_run(const Facts& facts, std::optional<Backend> backend = std::nullopt);

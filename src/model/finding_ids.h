@@ -1,36 +1,33 @@
-// Every finding. IDs are permanent: users gate on them. Each has a page in share/help.
+// Every finding; a vendor's own are in the registry. IDs are permanent: users gate on them. Each
+// has a page in share/help.
 #pragma once
 
 #include "model/named_enum.h"
 #include "model/text.h"
+#include "registry.h"
 
 namespace gmd {
 
 GMD_ENUM(FindingId,
+         GMD_VENDORS(GMD_OTHER_COLUMNS)
          // The build
-         mpi_not_found, mpi_not_recognised, mpi_built_without_gpu, ompi5_cuda_libdir_missing,
-         ompi_core_not_gpu_aware, gpu_library_hard_linked, stale_components_in_prefix,
-         mpich_gpu_build_no_device,
+         mpi_not_found,
+         mpi_built_without_gpu, gpu_library_hard_linked, stale_components_in_prefix,
          // Switches and other settings
-         ompi_cuda_disabled_by_default, ompi_accelerator_excluded, ompi_gpu_collectives_excluded,
-         ompi_cuda_forced_without_support, mpich_gpu_disabled, mvapich_cuda_not_enabled,
-         intel_offload_not_enabled, parastation_cuda_not_enabled, cray_gpu_support_not_enabled,
-         spectrum_gpu_flag_missing, setting_invalid, setting_misspelled, setting_ignored,
+         setting_invalid, setting_misspelled, setting_ignored,
          // Transports
          non_gpu_transport_selected, no_usable_transport, ucx_built_without_gpu,
          ucx_gpu_module_not_loadable, ucx_gpu_module_excluded, ucx_tls_excludes_gpu,
          ucx_devices_exclude_gpu, ucx_would_fail_on_infiniband, ucx_shadowed, ucx_version_known_bad,
-         intel_allreduce_wrong_data, ucx_gdrcopy_module_missing, ucx_memtype_cache_miss,
-         gdrcopy_driver_missing_or_mismatched,
+         ucx_gdrcopy_module_missing, ucx_memtype_cache_miss, gdrcopy_driver_missing_or_mismatched,
          // Loading
          library_not_loadable, symbol_unresolved, file_not_readable, gpu_runtime_missing,
          component_load_noise, component_load_error_hidden, mpi_library_shadowed,
          two_mpis_in_process, profiler_abi_mismatch,
          // The program
-         program_uses_other_mpi, bundled_mpi_used_instead, cray_gtl_not_linked, cray_gtl_required,
-         cray_gtl_runtime_mismatch, async_pool_memory_no_ipc, missing_stream_sync,
-         stale_ipc_handle_link_order, spectrum_hooks_without_mpi,
-         // The node
+         program_uses_other_mpi, bundled_mpi_used_instead, async_pool_memory_no_ipc,
+         missing_stream_sync,
+         stale_ipc_handle_link_order,  // The node
          libcuda_not_found, stub_library_loaded, driver_older_than_toolkit, gpu_not_usable,
          gpu_exclusive_mode, gpu_isolation_blocks_ipc, wsl_no_cuda_ipc, peer_memory_missing,
          bar1_too_small, pcie_acs_blocks_rdma, memlock_limited,

@@ -52,11 +52,6 @@ const Library* find_needed(const Libraries& libraries, int root,
 /// The first library with this role that the process can load, or null.
 const Library* find_role(const Libraries& libraries, Role role);
 
-Role role_of(std::string_view file);
-
-/// The backend that a driver, runtime or GTL library belongs to.
-std::optional<Backend> backend_of_library(std::string_view file);
-
 /// The backend whose driver or runtime defines this symbol.
 std::optional<Backend> backend_of_symbol(std::string_view symbol);
 

@@ -7,11 +7,14 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 namespace gmd {
 namespace detail {
 
+/// A list that a macro made can end in a comma.
 constexpr std::size_t count_names(std::string_view list) {
+  list = list.substr(0, list.find_last_not_of(", "));
   return static_cast<std::size_t>(std::count(list.begin(), list.end(), ',')) + 1;
 }
 
@@ -20,7 +23,7 @@ constexpr std::array<std::string_view, N> split_names(std::string_view list) {
   std::array<std::string_view, N> names{};
   for (auto& name : names) {
     list.remove_prefix(list.find_first_not_of(", "));
-    name = list.substr(0, list.find(','));
+    name = list.substr(0, list.find_first_of(", "));
     list.remove_prefix(name.size());
   }
   return names;
@@ -28,7 +31,8 @@ constexpr std::array<std::string_view, N> split_names(std::string_view list) {
 
 }  // namespace detail
 
-#define GMD_ENUM(Type, ...)                                                               \
+#define GMD_ENUM(Type, ...) GMD_ENUM_OF_EXPANDED(Type, __VA_ARGS__)
+#define GMD_ENUM_OF_EXPANDED(Type, ...)                                                   \
   enum class Type : std::uint8_t { __VA_ARGS__ };                                         \
   inline constexpr auto k##Type##Names =                                                  \
       ::gmd::detail::split_names<::gmd::detail::count_names(#__VA_ARGS__)>(#__VA_ARGS__); \
@@ -58,6 +62,14 @@ constexpr std::optional<E> parse_enum(std::string_view text) {
     if (std::equal(text.begin(), text.end(), name.begin(), name.end(), same)) return value;
   }
   return std::nullopt;
+}
+
+/// A table by name, which holds whatever the order of the enumerators.
+template <class Value, class E>
+constexpr Value pick(E key, std::initializer_list<std::pair<E, Value>> table,
+                     Value otherwise = {}) {
+  const auto row = std::ranges::find(table, key, &std::pair<E, Value>::first);
+  return row != table.end() ? row->second : otherwise;
 }
 
 }  // namespace gmd

@@ -13,14 +13,21 @@ GMD_ENUM(Verdict, no, partial, unknown, yes)
 GMD_ENUM(Answer, no, unknown, yes)
 GMD_ENUM(Severity, error, warning, info)
 
+/// From worst to best.
 GMD_ENUM(Result, fail, host_access_only, inconclusive, skipped, pass)
 
+constexpr bool is_failure(Result result) {
+  return result == Result::fail || result == Result::host_access_only;
+}
+
 /// One observation behind a finding.
-struct Clue {
+struct EvidenceLine {
   std::string text;
   std::string file;
   int line = 0;
   std::string variable;
+
+  bool operator==(const EvidenceLine&) const = default;
 };
 
 struct Fix {
@@ -34,16 +41,19 @@ struct Finding {
   FindingId id = FindingId::mpi_not_found;
   Severity severity = Severity::warning;
   std::string summary;
-  std::vector<Clue> evidence;
+  std::vector<EvidenceLine> evidence;
   Fix fix;
   std::optional<Backend> backend;
-  std::string hosts;  ///< as ranges, where it concerns only some nodes
+  std::string hosts;                ///< as ranges, where it concerns only some nodes
+  std::string brief;                ///< the summary without its subject, for a table; may be empty
+  bool is_reason = false;           ///< its summary is the backend's `reason`
+  bool depends_on_program = false;  ///< a rank, which may not see the program, cannot tell
 };
 
 /// One link of the chain from the program to the driver.
 struct Link {
   Answer answer = Answer::unknown;
-  Clue clue;
+  EvidenceLine evidence;
 };
 
 struct OperationResult {
@@ -63,7 +73,7 @@ struct ScopeVerdict {
 using OperationAnswers = std::map<Operation, Answer>;
 
 /// The settings that would turn the verdict to `yes`.
-struct Remedy {
+struct SettingsFix {
   Change change;
   OperationAnswers operations;  ///< how each operation would fare with them
   std::optional<Evidence> verified_on;
@@ -75,7 +85,8 @@ struct BackendDiagnosis {
   bool asked = false;
   Verdict verdict = Verdict::unknown;
   Evidence evidence = Evidence::files;
-  std::string reason;  ///< one line
+  std::string reason;        ///< one line
+  std::string brief_reason;  ///< the same for a table; may be empty
   Link built;
   Link enabled;
   Link transport;
@@ -84,7 +95,7 @@ struct BackendDiagnosis {
   ScopeVerdict between_nodes;
   std::vector<OperationResult> operations;
   OperationAnswers predicted_operations;
-  std::optional<Remedy> remedy;
+  std::optional<SettingsFix> fix;
   std::optional<bool> claim;  ///< the library's own answer
   std::string device;         ///< the name of the one that was used
 
@@ -125,32 +136,16 @@ struct Diagnosis {
   std::vector<Finding> findings;           ///< most severe first
   std::vector<NodeSummary> nodes;          ///< those of the last launch, the largest group first
   std::vector<Bench> bench;
+
+  [[nodiscard]] const BackendDiagnosis& of(Backend backend) const {
+    return *std::ranges::find(backends, backend, &BackendDiagnosis::backend);
+  }
 };
 
 struct Report {
   Facts facts;
   Diagnosis diagnosis;
 };
-
-/// "MPI_Iallreduce"
-inline std::string call_name(Operation operation) {
-  switch (operation) {
-    case Operation::send_recv: return "MPI_Send";
-    case Operation::isend_irecv: return "MPI_Isend";
-    case Operation::persistent: return "MPI_Send_init";
-    case Operation::strided: return "strided datatypes";
-    case Operation::allreduce_in_place: return "in-place MPI_Allreduce";
-    default:
-      return "MPI_" + upper(name_of(operation).substr(0, 1)) +
-             std::string(name_of(operation).substr(1));
-  }
-}
-
-/// "CUDA", "ROCm", "Level Zero"
-constexpr std::string_view title_of(Backend backend) {
-  constexpr std::array<std::string_view, 3> kTitles{"CUDA", "ROCm", "Level Zero"};
-  return kTitles[static_cast<std::size_t>(backend)];
-}
 
 /// "within a node"
 constexpr std::string_view title_of(Scope scope) {
@@ -173,6 +168,10 @@ constexpr bool sends_work(Verdict verdict) {
   return verdict == Verdict::yes || verdict == Verdict::partial;
 }
 
+constexpr bool fails(Verdict verdict) {
+  return verdict == Verdict::no || verdict == Verdict::partial;
+}
+
 /// Under an unknown verdict, memory that the CPU can read proves nothing either way.
 constexpr Answer answer_of(Result result, Verdict verdict) {
   if (result == Result::host_access_only && verdict != Verdict::unknown) return Answer::no;
@@ -182,8 +181,7 @@ constexpr Answer answer_of(Result result, Verdict verdict) {
 
 /// Null for a finding about no backend in particular.
 inline const BackendDiagnosis* backend_of(const Report& report, const Finding& finding) {
-  return finding.backend ? &report.diagnosis.backends.at(static_cast<std::size_t>(*finding.backend))
-                         : nullptr;
+  return finding.backend ? &report.diagnosis.of(*finding.backend) : nullptr;
 }
 
 }  // namespace gmd

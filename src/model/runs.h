@@ -1,11 +1,32 @@
 // Programs that the tool started, and what they said.
 #pragma once
 
-#include "model/protocol.h"
 #include "model/settings.h"
 #include "model/steps.h"
 
 namespace gmd {
+
+GMD_ENUM(DeviceStatus, ready, no_driver, stub_driver, old_driver, driver_mismatch, no_device, busy,
+         failed, emulator_failed)
+
+/// How one rank saw a step end.
+GMD_ENUM(Outcome,
+         unfinished,      // begun only
+         ok,              // every byte arrived
+         wrong_data,      // MPI_SUCCESS, but not the right bytes
+         host_access,     // the CPU touched emulated device memory, which faults on a GPU
+         mpi_error,       // an error return
+         device_error,    // the probe's own driver call failed
+         not_applicable)  // the rank has no peer in this scope
+
+GMD_ENUM(Route, unknown, staged, ipc)
+GMD_ENUM(Death, signal, stall, exit)
+
+/// `cause` and `warning` are the findings of a node's own files, by ID.
+GMD_ENUM(FactKind, driver, gpu, card, library, setting, file_setting, limit, cause, warning)
+
+/// `staged` copies to and from pinned host memory around each message.
+GMD_ENUM(Buffers, host, device, staged)
 
 GMD_ENUM(Purpose,
          transfer,     // the probe under the launcher
@@ -13,7 +34,7 @@ GMD_ENUM(Purpose,
          bench,        // the same, timing messages
          mpi_query,    // the probe alone, for the library's own claims
          ucx_query,    // the probe alone, asking UCX
-         info)         // ompi_info or mpichversion
+         info)         // the MPI's program that describes its build
 
 /// What `diagnose` wants run next.
 struct Request {
@@ -25,7 +46,10 @@ struct Request {
   std::vector<Buffers> timed;
 };
 
-constexpr bool is_launch(Purpose purpose) { return purpose <= Purpose::bench; }
+constexpr bool is_launch(Purpose purpose) {
+  return purpose == Purpose::transfer || purpose == Purpose::late_device ||
+         purpose == Purpose::bench;
+}
 
 /// How far a rank came.
 GMD_ENUM(Phase, started, loaded, initialized, finalizing, finished)
@@ -90,6 +114,12 @@ struct NodeFact {
   std::string value;
   int numa_node = -1;
 
+  [[nodiscard]] bool is_setting() const {
+    return kind == FactKind::setting || kind == FactKind::file_setting;
+  }
+  [[nodiscard]] bool is_finding() const {
+    return kind == FactKind::cause || kind == FactKind::warning;
+  }
   auto operator<=>(const NodeFact&) const = default;
 };
 
@@ -119,7 +149,7 @@ struct Timing {
   std::size_t upper_quartile = 0;
 };
 
-/// What ompi_info or mpichversion printed.
+/// What the MPI's info program printed.
 struct InfoReport {
   std::string version;
   std::string configure;

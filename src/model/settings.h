@@ -6,7 +6,7 @@
 
 namespace gmd {
 
-/// Nothing overrules `override_file`: Open MPI's file of that name, or a :force line in MPICH's.
+/// Nothing overrules `override_file`, which is a site's way to force a value.
 GMD_ENUM(SettingSource, environment, launcher, file, override_file)
 
 struct Setting {
@@ -35,24 +35,12 @@ struct Change {
   bool operator==(const Change&) const = default;
 };
 
-inline constexpr std::string_view kMcaPrefix = "OMPI_MCA_";
-
 const Setting* find_setting(const Settings& settings, std::string_view name);
 
-/// Of several spellings, the last that is set wins, as in Open MPI and MPICH.
+/// Of several spellings, the last that is set wins.
 const Setting* find_last(const Settings& settings, const Words& names);
 
 /// Replaces a setting of the same name.
 void put_setting(Settings& settings, const Setting& setting);
-
-/// Only these reach a report. It is a list of names, not prefixes, because launchers keep their
-/// credentials under the same prefixes.
-bool is_known_setting(std::string_view name);
-
-/// The GPU switch that `name` nearly spells.
-std::optional<std::string> nearly_spelled(std::string_view name);
-
-/// As Open MPI reads a flag. Nothing for a value that it rejects.
-std::optional<bool> mca_bool(std::string_view value);
 
 }  // namespace gmd

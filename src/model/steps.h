@@ -3,17 +3,12 @@
 
 #include <vector>
 
-#include "model/named_enum.h"
+#include "model/backends.h"
+#include "model/operations.h"
 
 namespace gmd {
 
-GMD_ENUM(Backend, cuda, rocm, level_zero)
 GMD_ENUM(Scope, within_node, between_nodes)
-
-/// Operations that are most likely to take the job down come last.
-GMD_ENUM(Operation, send_recv, isend_irecv, bcast, alltoall, allreduce, persistent, allgather,
-         gather, scatter, alltoallv, ibcast, ialltoall, put, get, reduce, allreduce_in_place, scan,
-         reduce_scatter, file_write, strided, iallreduce, accumulate)
 
 /// `reallocated` is plain device memory that was used, freed and allocated again. `pool` is
 /// stream-ordered memory, as from cudaMallocAsync.
@@ -24,24 +19,21 @@ constexpr bool is_plain_device(Memory memory) {
   return memory == Memory::device || memory == Memory::reallocated;
 }
 
-constexpr bool is_point_to_point(Operation operation) {
-  return operation == Operation::send_recv || operation == Operation::isend_irecv;
-}
-
-constexpr bool is_core_collective(Operation operation) {
-  return operation == Operation::bcast || operation == Operation::alltoall ||
-         operation == Operation::allreduce;
-}
-
-constexpr bool is_core(Operation operation) {
-  return is_point_to_point(operation) || is_core_collective(operation);
-}
-
 struct Step {
   Operation operation = Operation::send_recv;
   Memory memory = Memory::host;
   std::size_t bytes = 0;
   Scope scope = Scope::within_node;
+
+  /// Plain device memory in an operation of the verdict.
+  [[nodiscard]] bool decides_verdict() const {
+    return is_core(operation) && is_plain_device(memory);
+  }
+
+  /// The same operations on host memory, without which those say nothing.
+  [[nodiscard]] bool is_core_control() const {
+    return is_core(operation) && memory == Memory::host;
+  }
 
   bool operator==(const Step&) const = default;
 };
@@ -89,7 +81,7 @@ inline const std::vector<Step>& all_steps() {
     for (const Scope scope : all_of<Scope>()) detail::append_steps(table, scope);
     // What decides the verdict goes first in both scopes.
     std::stable_partition(table.begin(), table.end(), [](const Step& step) {
-      return is_core(step.operation) && step.memory <= Memory::reallocated;
+      return step.decides_verdict() || step.is_core_control();
     });
     return table;
   }();

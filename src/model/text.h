@@ -30,6 +30,13 @@ bool has(const Range& range, const Value& value) {
   return std::find(range.begin(), range.end(), value) != range.end();
 }
 
+/// The first element that satisfies `test`, or null.
+template <class Range>
+auto find_first(Range& range, const auto& test) -> decltype(&*range.begin()) {
+  const auto found = std::ranges::find_if(range, test);
+  return found != range.end() ? &*found : nullptr;
+}
+
 template <class Value>
 void add_once(std::vector<Value>& values, const Value& value) {
   if (!has(values, value)) values.push_back(value);

@@ -33,7 +33,7 @@ struct Cause {
   std::string summary;
   Fix fix;
   std::vector<LogLine> lines;
-  std::vector<Clue> evidence;  ///< from the diagnosis of the MPI
+  std::vector<EvidenceLine> evidence;  ///< from the diagnosis of the MPI
   bool has_page = false;
 };
 

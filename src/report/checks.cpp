@@ -10,13 +10,13 @@ namespace gmd::inline report {
 namespace {
 
 CheckState state_of(Answer answer) {
-  return std::array{CheckState::failure, CheckState::error,
-                    CheckState::passed}[static_cast<std::size_t>(answer)];
+  return pick(answer, {{Answer::no, CheckState::failure}, {Answer::yes, CheckState::passed}},
+              CheckState::error);
 }
 
 CheckState state_of(Result result) {
-  return std::array{CheckState::failure, CheckState::failure, CheckState::error,
-                    CheckState::skipped, CheckState::passed}[static_cast<std::size_t>(result)];
+  return result == Result::skipped ? CheckState::skipped
+                                   : state_of(answer_of(result, Verdict::yes));
 }
 
 /// A yes on weaker evidence than was accepted must not show as green.
@@ -45,7 +45,7 @@ void add_backend(std::vector<Check>& checks, const Report& report, const Backend
     checks.push_back(
         {group, name,
          link_applies(report, backend, link) ? state_of(link.answer) : CheckState::skipped,
-         link.clue.text, split(place_of(link.clue), "\n")});
+         link.evidence.text, split(place_of(link.evidence), "\n")});
   };
   add_link("built", backend.built);
   add_link("enabled", backend.enabled);
@@ -151,7 +151,8 @@ Suite checks_of(const Comparison& comparison) {
                 state(one.effect),
                 fmt::format("{}: {}", name_of(one.effect), describe_transition(one)),
                 split(one.reason, "\n")};
-    if (one.effect <= Effect::weakened) check.notice = notice(one.effect);
+    if (one.effect == Effect::lost || one.effect == Effect::weakened)
+      check.notice = notice(one.effect);
     suite.checks.push_back(std::move(check));
   }
   return suite;

@@ -9,11 +9,6 @@
 namespace gmd::inline report {
 namespace {
 
-const char* class_of(Tone tone) {
-  return std::array{
-      "plain", "strong", "faint", "good", "doubtful", "bad"}[static_cast<std::size_t>(tone)];
-}
-
 std::string html_of(const Line& line) {
   Words parts;
   for (const Span& span : line) {
@@ -22,9 +17,9 @@ std::string html_of(const Line& line) {
     if (span.literal) {
       parts.push_back("<code>" + text + "</code>");
     } else {
-      parts.push_back(span.tone == Tone::plain ? text
-                                               : fmt::format(R"(<span class="{}">{}</span>)",
-                                                             class_of(span.tone), text));
+      parts.push_back(span.tone == Tone::plain
+                          ? text
+                          : fmt::format(R"(<span class="{}">{}</span>)", name_of(span.tone), text));
     }
   }
   return join(parts, " ");
@@ -39,7 +34,7 @@ class HtmlPage final : public Page {
   }
 
   void section(const Line& heading, Tone tone) override {
-    body_ += fmt::format("{}<section class=\"is-{}\"><h2>{}</h2>\n", closing_, class_of(tone),
+    body_ += fmt::format("{}<section class=\"is-{}\"><h2>{}</h2>\n", closing_, name_of(tone),
                          html_of(heading));
     closing_ = "</section>\n";
   }
@@ -86,15 +81,18 @@ class HtmlPage final : public Page {
   void chain(const std::vector<Stage>& stages) override {
     body_ += "<ol class=\"chain\">\n";
     for (const Stage& stage : stages) {
-      constexpr std::array kStates{"broken", "unsure", "sound"};
-      constexpr std::array kMarks{"✗ no", "? unknown", "✓ yes"};
-      const auto index = static_cast<std::size_t>(stage.answer.value_or(Answer::unknown));
+      using Look = std::pair<const char*, const char*>;
+      const auto [state, mark] =
+          pick<Look, std::optional<Answer>>(stage.answer,
+                                            {{Answer::no, {"broken", "✗ no"}},
+                                             {Answer::unknown, {"unsure", "? unknown"}},
+                                             {Answer::yes, {"sound", "✓ yes"}}},
+                                            {"idle", "n/a"});
       body_ += fmt::format(
           "<li class=\"{}\"><div class=\"top\"><b>{}</b><span class=\"mark\">{}</span></div>"
           "<p class=\"faint\">{}</p><p>{}</p><p class=\"place\">{}</p></li>\n",
-          stage.answer ? kStates[index] : "idle", escape_markup(stage.name),
-          stage.answer ? kMarks[index] : "n/a", escape_markup(stage.question),
-          escape_markup(stage.clue.text), escape_markup(place_of(stage.clue)));
+          state, escape_markup(stage.name), mark, escape_markup(stage.question),
+          escape_markup(stage.evidence.text), escape_markup(place_of(stage.evidence)));
     }
     body_ += "</ol>\n";
   }

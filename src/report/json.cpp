@@ -179,6 +179,13 @@ Report read_report(const Json& json) {
   from_value(json.at("bench"), report.diagnosis.bench);
   from_value(json.at("facts"), report.facts);
   check_positions(report.facts);
+  // Reports of 0.1.0 show this only by the wording.
+  auto& findings = report.diagnosis.findings;
+  const bool is_marked = std::ranges::any_of(findings, &Finding::is_reason);
+  for (Finding& finding : findings) {
+    if (!is_marked && finding.backend)
+      finding.is_reason = backend_of(report, finding)->reason == finding.summary;
+  }
   return report;
 }
 

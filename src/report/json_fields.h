@@ -107,7 +107,7 @@ GMD_JSON_FIELDS(NodeSummary, hosts, count, differences)
 GMD_JSON_FIELDS(BenchScope, scope, timings, wins_from)
 GMD_JSON_FIELDS(Bench, backend, scopes, omitted, with_support_off)
 
-void fields(auto& io, Clue& it) {
+void fields(auto& io, EvidenceLine& it) {
   io.unless_empty("file", it.file);
   io.unless_default("line", it.line);
   io.unless_empty("variable", it.variable);
@@ -126,6 +126,7 @@ void fields(auto& io, Finding& it) {
   io.always("severity", it.severity);
   io.always("backend", it.backend);
   io.always("summary", it.summary);
+  io.unless_default("is_reason", it.is_reason);
   io.unless_empty("hosts", it.hosts);
   io.always("evidence", it.evidence);
   io.always("fix", it.fix);
@@ -138,7 +139,7 @@ void fields(auto& io, OperationResult& it) {
   io.unless_empty("detail", it.detail);
 }
 
-void fields(auto& io, Remedy& it) {
+void fields(auto& io, SettingsFix& it) {
   fields(io, it.change);
   io.always("verified_on", it.verified_on);
   io.always("operations", it.operations);
@@ -149,20 +150,21 @@ void fields(auto& io, BackendDiagnosis& it) {
   io.always("verdict", it.verdict);
   io.always("evidence", it.evidence);
   io.always("reason", it.reason);
+  io.unless_empty("brief_reason", it.brief_reason);
   io.always("asked", it.asked);
   io.always("built", it.built.answer);
   io.always("enabled", it.enabled.answer);
   io.always("transport", it.transport.answer);
   io.always("usable_here", it.usable_here.answer);
-  io.always("built_clue", it.built.clue);
-  io.always("enabled_clue", it.enabled.clue);
-  io.always("transport_clue", it.transport.clue);
-  io.always("usable_here_clue", it.usable_here.clue);
+  io.always("built_clue", it.built.evidence);
+  io.always("enabled_clue", it.enabled.evidence);
+  io.always("transport_clue", it.transport.evidence);
+  io.always("usable_here_clue", it.usable_here.evidence);
   io.always("within_node", it.within_node);
   io.always("between_nodes", it.between_nodes);
   io.always("claim", it.claim);
   io.unless_empty("device", it.device);
-  io.always("remedy", it.remedy);
+  io.always("remedy", it.fix);
   io.always("predicted_operations", it.predicted_operations);
   io.always("operations", it.operations);
 }

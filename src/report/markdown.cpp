@@ -125,7 +125,7 @@ class MarkdownPage final : public Page {
           {{plain(stage.name + ": " + stage.question)},
            {stage.answer ? Span{std::string(name_of(*stage.answer)), tone_of(*stage.answer)}
                          : plain("n/a")},
-           {plain(stage.clue.text), literal(place_of(stage.clue))}});
+           {plain(stage.evidence.text), literal(place_of(stage.evidence))}});
     }
     table(links);
   }

@@ -28,7 +28,7 @@ struct Stage {
   std::string name;
   std::string question;
   std::optional<Answer> answer;  ///< nothing: it has no bearing on the verdict
-  Clue clue;
+  EvidenceLine evidence;
 };
 
 /// What hangs on one NUMA node.

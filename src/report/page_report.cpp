@@ -10,14 +10,14 @@ namespace gmd::inline report {
 namespace {
 
 constexpr std::size_t kMostFindings = 40;
-constexpr std::size_t kMostClues = 12;
+constexpr std::size_t kMostEvidenceLines = 12;
 
 std::vector<Stage> stages_of(const Report& report, const BackendDiagnosis& backend) {
   const Facts& facts = report.facts;
   const auto stage = [&](std::string name, const char* question, const Link& link) {
     const bool applies = link_applies(report, backend, link);
     return Stage{std::move(name), question, applies ? std::optional(link.answer) : std::nullopt,
-                 link.clue};
+                 link.evidence};
   };
   const std::string library(file_name(at(facts.libraries, facts.mpi->library).path));
   return {{"Program",
@@ -47,10 +47,10 @@ void compose_verdict(Page& page, const Report& report, const BackendDiagnosis& b
                            {plain(describe_scope(backend, scope))}});
   }
   page.table(scopes);
-  if (!backend.remedy) return;
-  page.heading({plain("Fix"), faint(std::string(describe_proof(*backend.remedy)))});
-  page.code(shell_lines(backend.remedy->change));
-  if (const std::string rest = describe_leftovers(*backend.remedy); !rest.empty())
+  if (!backend.fix) return;
+  page.heading({plain("Fix"), faint(std::string(describe_proof(*backend.fix)))});
+  page.code(shell_lines(backend.fix->change));
+  if (const std::string rest = describe_leftovers(*backend.fix); !rest.empty())
     page.paragraph({plain(rest + '.')});
 }
 
@@ -59,10 +59,12 @@ void compose_gates(Page& page, const std::vector<GateOutcome>& gates) {
   page.section({plain("Gates")});
   Table table{{"Gate", "Outcome", "Why"}};
   for (const GateOutcome& gate : gates) {
-    constexpr std::array kOutcomes{"not met", "undecided", "met"};
-    table.rows.push_back({{literal(gate.option)},
-                          {{kOutcomes[static_cast<std::size_t>(gate.met)], tone_of(gate.met)}},
-                          {plain(join(gate.reasons, "; "))}});
+    table.rows.push_back(
+        {{literal(gate.option)},
+         {{pick<std::string>(gate.met, {{Answer::no, "not met"}, {Answer::yes, "met"}},
+                             "undecided"),
+           tone_of(gate.met)}},
+         {plain(join(gate.reasons, "; "))}});
   }
   page.table(table);
 }
@@ -70,14 +72,14 @@ void compose_gates(Page& page, const std::vector<GateOutcome>& gates) {
 void compose_finding(Page& page, const Report& report, const Finding& finding) {
   page.heading({{std::string(name_of(finding.severity)), tone_of(finding.severity)},
                 plain(abbreviate(finding.summary, 600))});
-  std::vector<Line> clues;
-  for (const Clue& clue : finding.evidence) {
-    if (clues.size() == kMostClues) break;
-    clues.push_back({plain(abbreviate(clue.text, 600)), literal(place_of(clue))});
+  std::vector<Line> quoted;
+  for (const EvidenceLine& evidence : finding.evidence) {
+    if (quoted.size() == kMostEvidenceLines) break;
+    quoted.push_back({plain(abbreviate(evidence.text, 600)), literal(place_of(evidence))});
   }
-  page.list(clues);
+  page.list(quoted);
   page.paragraph({plain(finding.fix.text)});
-  Words lines = fix_is_remedy(report, finding) ? Words{} : shell_lines(finding.fix.change);
+  Words lines = is_verdicts_fix(report, finding) ? Words{} : shell_lines(finding.fix.change);
   append(lines, finding.fix.recipe);
   page.code(lines);
   page.paragraph({faint("More:"), literal("gpu-mpi-doctor explain " + id_text(finding.id))});
@@ -107,7 +109,8 @@ void compose_operations(Page& page, const Report& report, const BackendDiagnosis
   std::set<std::size_t> sizes;
   std::map<std::string, Words> troubles;
   for (const OperationResult& one : backend.operations) {
-    const bool is_control = one.step.memory == Memory::host && one.result >= Result::skipped;
+    const bool is_control = one.step.memory == Memory::host &&
+                            (one.result == Result::skipped || one.result == Result::pass);
     if (one.step.scope != scope || is_control) continue;
     rows[{one.step.memory, one.step.operation}][one.step.bytes] = &one;
     sizes.insert(one.step.bytes);

@@ -20,10 +20,10 @@ std::string_view name_at(std::string_view text) {
 
 /// Such names identify nobody, and replacing them would garble the report's own words.
 bool is_generic(const std::string& name) {
-  constexpr auto kWords = std::to_array<std::string_view>(
-      {"", "a", "root", "localhost", "user", "host", "node", "gpu", "cuda", "rocm", "mpi", "ucx",
-       "openmpi", "mpich", "device", "lib", "bin"});
-  return has(kWords, lower(name));
+  constexpr auto kWords =
+      std::to_array<std::string_view>({"", "a", "root", "localhost", "user", "host", "node", "gpu",
+                                       "cuda", "rocm", "mpi", "ucx", "device", "lib", "bin"});
+  return has(kWords, lower(name)) || has(kVendorNames, lower(name));
 }
 
 bool is_address(std::string_view host) {

@@ -6,6 +6,7 @@ namespace gmd::inline report {
 namespace {
 
 struct Syntax {
+  Shell shell;
   std::string_view assignment;  ///< of a name and a quoted value
   std::string_view guarded;     ///< of a file and an assignment
   std::string_view line_end;    ///< where command substitution joins lines
@@ -29,15 +30,15 @@ std::string quote_tcl(std::string_view value) { return '"' + escaped(value, "\\\
 
 const Syntax& syntax_of(Shell shell) {
   static constexpr std::array<Syntax, 5> kSyntaxes{{
-      {"export {}={}", "if [ -e {} ]; then {}; fi", "", "false\n", quote_shell},
-      {"setenv {} {}", "if ( -e {} ) {}", ";", "false\n", quote_csh},
-      {"set -gx {} {}", "if test -e {}; {}; end", ";", "false\n", quote_fish},
-      {R"(setenv("{}", {}))", R"(if io.open("{}") then {} end)", "",
+      {Shell::sh, "export {}={}", "if [ -e {} ]; then {}; fi", "", "false\n", quote_shell},
+      {Shell::csh, "setenv {} {}", "if ( -e {} ) {}", ";", "false\n", quote_csh},
+      {Shell::fish, "set -gx {} {}", "if test -e {}; {}; end", ";", "false\n", quote_fish},
+      {Shell::lua, R"(setenv("{}", {}))", R"(if io.open("{}") then {} end)", "",
        "LmodError(\"gpu-mpi-doctor has no settings for this MPI\")\n", quote_lua},
-      {"setenv {} {}", "if {{[file exists {}]}} {{{}}}", "",
+      {Shell::tcl, "setenv {} {}", "if {{[file exists {}]}} {{{}}}", "",
        "error {gpu-mpi-doctor has no settings for this MPI}\n", quote_tcl},
   }};
-  return kSyntaxes[static_cast<std::size_t>(shell)];
+  return *std::ranges::find(kSyntaxes, shell, &Syntax::shell);
 }
 
 }  // namespace

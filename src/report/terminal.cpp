@@ -63,10 +63,13 @@ std::string printable(std::string_view text) {
 }
 
 Terminal& Terminal::put(std::string_view text, Tone tone) {
-  constexpr std::array kCodes{"", "\x1b[1m", "\x1b[2m", "\x1b[1;32m", "\x1b[1;33m", "\x1b[1;31m"};
+  const char* code = pick(
+      tone,
+      {{Tone::strong, "1"}, {Tone::faint, "2"}, {Tone::good, "1;32"}, {Tone::doubtful, "1;33"}},
+      "1;31");
   const std::string clean = printable(text);
   const bool coloured = style.colour && tone != Tone::plain && !clean.empty();
-  text_ += coloured ? kCodes[static_cast<std::size_t>(tone)] + clean + "\x1b[0m" : clean;
+  text_ += coloured ? "\x1b[" + (code + ('m' + clean)) + "\x1b[0m" : clean;
   column_ += width_of(clean);
   return *this;
 }

@@ -12,7 +12,7 @@ struct TerminalStyle {
   std::size_t width = 80;
 };
 
-enum class Tone : std::uint8_t { plain, strong, faint, good, doubtful, bad };
+GMD_ENUM(Tone, plain, strong, faint, good, doubtful, bad)
 
 /// Control characters and broken UTF-8 become '?', and colour codes go. Every format relies on it.
 std::string printable(std::string_view text);

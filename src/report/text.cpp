@@ -12,25 +12,22 @@ Terminal& start_row(Terminal& out, Answer answer, std::string_view label) {
 }
 
 void render_link(Terminal& out, std::string_view label, const Link& link) {
-  start_row(out, link.answer, label).flow(link.clue.text, kDetailColumn);
+  start_row(out, link.answer, label).flow(link.evidence.text, kDetailColumn);
   if (link.answer != Answer::yes || out.style.verbose)
-    out.flow(place_of(link.clue), kDetailColumn, Tone::faint);
+    out.flow(place_of(link.evidence), kDetailColumn, Tone::faint);
   out.end_line();
-}
-
-bool gives_reason(const Report& report, const Finding& finding) {
-  return finding.backend && backend_of(report, finding)->reason == finding.summary;
 }
 
 /// The verdict's block has already given its summary, its evidence and its fix.
 bool is_told(const Report& report, const Finding& finding) {
-  if (!gives_reason(report, finding) || !fix_is_remedy(report, finding) ||
+  if (!finding.is_reason || !finding.backend || !is_verdicts_fix(report, finding) ||
       !finding.fix.recipe.empty())
     return false;
   const BackendDiagnosis& backend = *backend_of(report, finding);
-  return std::all_of(finding.evidence.begin(), finding.evidence.end(), [&](const Clue& clue) {
-    return clue.text == backend.enabled.clue.text || clue.text == backend.transport.clue.text;
-  });
+  return std::all_of(
+      finding.evidence.begin(), finding.evidence.end(), [&](const EvidenceLine& evidence) {
+        return evidence == backend.enabled.evidence || evidence == backend.transport.evidence;
+      });
 }
 
 void render_backend(Terminal& out, const Report& report, const BackendDiagnosis& backend) {
@@ -40,7 +37,7 @@ void render_backend(Terminal& out, const Report& report, const BackendDiagnosis&
   out.put("   ").flow(describe_evidence(report, backend), 2).end_line();
   out.flow(backend.reason + '.', 2);
   for (const Finding& finding : report.diagnosis.findings) {
-    if (gives_reason(report, finding) && finding.backend == backend.backend)
+    if (finding.is_reason && finding.backend == backend.backend)
       out.flow("[" + id_text(finding.id) + "]", 2, Tone::faint);
   }
   out.end_line();
@@ -58,15 +55,14 @@ void render_backend(Terminal& out, const Report& report, const BackendDiagnosis&
   out.gap();
 }
 
-void render_remedy(Terminal& out, const BackendDiagnosis& backend) {
-  if (!backend.remedy) return;
-  const Remedy& remedy = *backend.remedy;
+void render_fix(Terminal& out, const BackendDiagnosis& backend) {
+  if (!backend.fix) return;
+  const SettingsFix& fix = *backend.fix;
   out.put(fmt::format("Fix for {}", title_of(backend.backend)), Tone::good)
-      .put(fmt::format(", {}:", describe_proof(remedy)))
+      .put(fmt::format(", {}:", describe_proof(fix)))
       .end_line();
-  render_change(out, remedy.change);
-  if (const std::string rest = describe_leftovers(remedy); !rest.empty())
-    out.flow(rest, 2).end_line();
+  render_change(out, fix.change);
+  if (const std::string rest = describe_leftovers(fix); !rest.empty()) out.flow(rest, 2).end_line();
   out.gap();
 }
 
@@ -80,7 +76,7 @@ void render_finding(Terminal& out, const Report& report, const Finding& finding)
         .flow(place_of(finding.evidence[i]), 4, Tone::faint)
         .end_line();
   }
-  const bool shown_above = fix_is_remedy(report, finding);
+  const bool shown_above = is_verdicts_fix(report, finding);
   if (!shown_above || !finding.fix.recipe.empty()) out.flow(finding.fix.text, 2).end_line();
   if (!shown_above) render_change(out, finding.fix.change);
   for (const std::string& line : finding.fix.recipe)
@@ -117,7 +113,7 @@ std::string render_text(const Report& report, TerminalStyle style) {
   for (const BackendDiagnosis& backend : report.diagnosis.backends) {
     if (!backend.asked || !report.facts.mpi) continue;
     render_backend(out, report, backend);
-    render_remedy(out, backend);
+    render_fix(out, backend);
   }
   for (const Bench& bench : report.diagnosis.bench) render_bench(out, bench);
   Words notes;

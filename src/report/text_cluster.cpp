@@ -64,7 +64,7 @@ void render_nodes(Terminal& out, const std::vector<NodeSummary>& nodes) {
 void render_node_details(Terminal& out, const Run& run) {
   constexpr std::size_t kMostShown = 16;
   for (const NodeFact& fact : run.nodes.front().facts) {
-    if (fact.kind > FactKind::card && fact.kind != FactKind::limit) continue;
+    if (fact.is_setting() || fact.is_finding() || fact.kind == FactKind::library) continue;
     out.put(fmt::format("    {} {}: {}", name_of(fact.kind), fact.name, fact.value), Tone::faint);
     if (fact.numa_node >= 0) out.put(fmt::format(", NUMA node {}", fact.numa_node), Tone::faint);
     out.end_line();

@@ -26,17 +26,17 @@ void render_lines(Terminal& out, const Cause& cause, std::vector<LogLine>& shown
 }
 
 void render_cause(Terminal& out, const Cause& cause, std::vector<LogLine>& shown) {
-  constexpr std::array kTones{Tone::doubtful, Tone::bad, Tone::bad};
   if (cause.noise) {
     out.put("noise", Tone::faint);
   } else {
-    out.put(name_of(cause.confidence), kTones[static_cast<std::size_t>(cause.confidence)]);
+    out.put(name_of(cause.confidence),
+            cause.confidence == Confidence::possible ? Tone::doubtful : Tone::bad);
     if (!cause.gpu_related) out.put(", not GPU-related", Tone::strong);
   }
   out.put(": ").flow(cause.summary, 2).flow("[" + cause.id + "]", 2, Tone::faint).end_line();
   render_lines(out, cause, shown);
-  for (const Clue& clue : cause.evidence)
-    out.flow(clue.text, 4).flow(place_of(clue), 4, Tone::faint).end_line();
+  for (const EvidenceLine& evidence : cause.evidence)
+    out.flow(evidence.text, 4).flow(place_of(evidence), 4, Tone::faint).end_line();
   out.put("  ").put("Fix:", Tone::good).flow(cause.fix.text, 2).end_line();
   render_change(out, cause.fix.change);
   for (const std::string& line : cause.fix.recipe)

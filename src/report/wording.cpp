@@ -13,7 +13,7 @@ std::string summarise_transfers(const BackendDiagnosis& backend, Scope scope) {
     if (one.step.scope != scope || one.step.memory != Memory::device) continue;
     Result& result = worst.try_emplace(one.step.operation, one.result).first->second;
     result = std::min(result, one.result);
-    if (one.result <= Result::host_access_only && first_failure.empty()) first_failure = one.detail;
+    if (is_failure(one.result) && first_failure.empty()) first_failure = one.detail;
     if (one.step.operation == Operation::send_recv && one.result == Result::pass)
       smallest.try_emplace(one.route, one.step.bytes);
   }
@@ -43,22 +43,25 @@ Tone tone_of(Verdict verdict) {
   return verdict == Verdict::no ? Tone::bad : Tone::doubtful;
 }
 
-Tone tone_of(Answer answer) {
-  return std::array{Tone::bad, Tone::doubtful, Tone::good}[static_cast<std::size_t>(answer)];
-}
+Tone tone_of(Answer answer) { return tone_of(verdict_of(answer)); }
 
 Tone tone_of(Severity severity) {
-  return std::array{Tone::bad, Tone::doubtful, Tone::faint}[static_cast<std::size_t>(severity)];
+  return pick(severity, {{Severity::error, Tone::bad}, {Severity::warning, Tone::doubtful}},
+              Tone::faint);
 }
 
 Tone tone_of(Result result) {
-  return std::array{Tone::bad, Tone::doubtful, Tone::doubtful, Tone::faint,
-                    Tone::good}[static_cast<std::size_t>(result)];
+  return pick(
+      result,
+      {{Result::fail, Tone::bad}, {Result::skipped, Tone::faint}, {Result::pass, Tone::good}},
+      Tone::doubtful);
 }
 
 Tone tone_of(Effect effect) {
-  return std::array{Tone::bad, Tone::doubtful, Tone::faint,
-                    Tone::good}[static_cast<std::size_t>(effect)];
+  return pick(
+      effect,
+      {{Effect::lost, Tone::bad}, {Effect::weakened, Tone::doubtful}, {Effect::gained, Tone::good}},
+      Tone::faint);
 }
 
 std::string title_of(const Facts& facts) {
@@ -84,18 +87,18 @@ std::string describe_scope(const BackendDiagnosis& backend, Scope scope) {
                      verdict.transport.empty() ? "" : " (" + verdict.transport + ")");
 }
 
-bool fix_is_remedy(const Report& report, const Finding& finding) {
+bool is_verdicts_fix(const Report& report, const Finding& finding) {
   const BackendDiagnosis* backend = backend_of(report, finding);
-  return backend != nullptr && backend->remedy && backend->remedy->change == finding.fix.change;
+  return backend != nullptr && backend->fix && backend->fix->change == finding.fix.change;
 }
 
-std::string place_of(const Clue& clue) {
-  return clue.line > 0 ? fmt::format("{}:{}", clue.file, clue.line) : clue.file;
+std::string place_of(const EvidenceLine& evidence) {
+  return evidence.line > 0 ? fmt::format("{}:{}", evidence.file, evidence.line) : evidence.file;
 }
 
 std::string place_of(const Setting& setting) {
   return setting.file.empty() ? std::string(name_of(setting.source))
-                              : place_of(Clue{"", setting.file, setting.line});
+                              : place_of(EvidenceLine{"", setting.file, setting.line});
 }
 
 std::string describe_evidence(const Report& report, const BackendDiagnosis& backend) {
@@ -109,27 +112,23 @@ std::string describe_evidence(const Report& report, const BackendDiagnosis& back
     default: break;
   }
   if (tested) return "tested in part; the rest is predicted from files";
-  const bool launched =
-      std::any_of(report.facts.runs.begin(), report.facts.runs.end(), [&](const Run& run) {
-        return run.purpose == Purpose::transfer && run.backend == backend.backend;
-      });
-  if (launched) return "no device buffer could be sent; only files were read";
+  if (was_launched(report.facts, backend.backend))
+    return "no device buffer could be sent; only files were read";
   return backend.evidence == Evidence::query ? "predicted from files and a query of the library"
                                              : "predicted from files; nothing was run";
 }
 
-std::string_view describe_proof(const Remedy& remedy) {
-  if (remedy.tested_in_part) return "tested in part; the rest is predicted from files";
-  if (!remedy.verified_on) return "predicted from files and not confirmed";
-  return remedy.verified_on == Evidence::device
-             ? "confirmed by a second probe on the GPU"
-             : "confirmed by a second probe on the emulated device";
+std::string_view describe_proof(const SettingsFix& fix) {
+  if (fix.tested_in_part) return "tested in part; the rest is predicted from files";
+  if (!fix.verified_on) return "predicted from files and not confirmed";
+  return fix.verified_on == Evidence::device ? "confirmed by a second probe on the GPU"
+                                             : "confirmed by a second probe on the emulated device";
 }
 
-std::string describe_leftovers(const Remedy& remedy) {
+std::string describe_leftovers(const SettingsFix& fix) {
   Words failing;
-  for (const auto& [operation, answer] : remedy.operations) {
-    if (answer == Answer::no) failing.push_back(call_name(operation));
+  for (const auto& [operation, answer] : fix.operations) {
+    if (answer == Answer::no) failing.emplace_back(title_of(operation));
   }
   return failing.empty() ? "" : "These will still fail: " + join(failing, ", ");
 }
@@ -146,8 +145,8 @@ Words shell_lines(const Change& change) {
 
 Words describe_in_full(const Finding& finding) {
   Words lines{finding.summary};
-  for (const Clue& clue : finding.evidence)
-    lines.emplace_back("  " + std::string(trim(clue.text + "  " + place_of(clue))));
+  for (const EvidenceLine& evidence : finding.evidence)
+    lines.emplace_back("  " + std::string(trim(evidence.text + "  " + place_of(evidence))));
   if (!finding.fix.text.empty()) lines.push_back(finding.fix.text);
   append(lines, shell_lines(finding.fix.change));
   append(lines, finding.fix.recipe);
@@ -165,12 +164,7 @@ std::vector<const BackendDiagnosis*> backends_in_survey(const Report& report) {
 }
 
 std::string brief_reason(const Report& report, const BackendDiagnosis& backend) {
-  std::string reason = capability(report, backend).reason;
-  for (const std::string& subject : {fmt::format("This {} was ", report.facts.mpi->product),
-                                     fmt::format("{} support is ", title_of(backend.backend))}) {
-    if (reason.starts_with(subject)) return reason.substr(subject.size());
-  }
-  return reason;
+  return backend.brief_reason.empty() ? capability(report, backend).reason : backend.brief_reason;
 }
 
 std::string describe_totals(const Survey& survey) {
@@ -179,9 +173,7 @@ std::string describe_totals(const Survey& survey) {
   Words parts;
   for (const Backend backend : all_of<Backend>()) {
     const auto working = std::ranges::count_if(survey.installations, [&](const Installation& one) {
-      return capability(one.report,
-                        one.report.diagnosis.backends.at(static_cast<std::size_t>(backend)))
-                 .verdict == Verdict::yes;
+      return capability(one.report, one.report.diagnosis.of(backend)).verdict == Verdict::yes;
     });
     if (working > 0)
       parts.push_back(fmt::format("{} with a yes for {}", working, title_of(backend)));
@@ -219,27 +211,27 @@ std::string describe_transition(const Difference& difference, std::string_view a
 
 std::vector<Difference> fold_operations(const Comparison& comparison) {
   std::vector<Difference> folded;
-  std::map<std::size_t, Words> operations;
+  std::map<std::size_t, std::vector<Step>> operations;
   const auto key = [](const Difference& one) {
     return std::tie(one.installation, one.topic, one.backend, one.effect, one.before, one.after);
   };
   std::map<decltype(key(Difference{})), std::size_t> rows;
   for (const Difference& one : comparison.differences) {
-    if (one.topic != Topic::operation) {
+    if (!one.step) {
       folded.push_back(one);
       continue;
     }
     const auto [row, is_first] = rows.try_emplace(key(one), folded.size());
     if (is_first) folded.push_back(one);
-    operations[row->second].push_back(one.name);
+    operations[row->second].push_back(*one.step);
   }
   for (const auto& [row, steps] : operations) {
     if (steps.size() == 1) continue;
     Words names;
-    for (const std::string& step : steps) {
-      const Words parts = split(step, " ");
-      const bool is_plain = parts.size() < 2 || parts[1] == name_of(Memory::device);
-      add_once(names, is_plain ? parts[0] : parts[0] + " (" + parts[1] + ')');
+    for (const Step& step : steps) {
+      const std::string memory =
+          step.memory == Memory::device ? "" : fmt::format(" ({})", name_of(step.memory));
+      add_once(names, std::string(name_of(step.operation)) + memory);
     }
     folded[row].name = fmt::format("{} transfers", steps.size());
     folded[row].reason = join(names, ", ");

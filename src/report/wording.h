@@ -28,16 +28,16 @@ std::string describe_scope(const BackendDiagnosis& backend, Scope scope);
 std::string describe_evidence(const Report& report, const BackendDiagnosis& backend);
 
 /// "confirmed by a second probe on the GPU"
-std::string_view describe_proof(const Remedy& remedy);
+std::string_view describe_proof(const SettingsFix& fix);
 
-/// The operations that the remedy does not cure. Empty if there are none.
-std::string describe_leftovers(const Remedy& remedy);
+/// The operations that the fix does not cure. Empty if there are none.
+std::string describe_leftovers(const SettingsFix& fix);
 
 /// "file:line", or nothing.
-std::string place_of(const Clue& clue);
+std::string place_of(const EvidenceLine& evidence);
 std::string place_of(const Setting& setting);
 
-bool fix_is_remedy(const Report& report, const Finding& finding);
+bool is_verdicts_fix(const Report& report, const Finding& finding);
 
 Words shell_lines(const Change& change);
 

@@ -5,80 +5,10 @@
 #include "system/topology.h"
 
 namespace gmd::inline runner {
-namespace {
 
-void add_flags(Launch& launch, const Words& flags, const std::string& why) {
-  append(launch.words, flags);
-  launch.additions.push_back({join(flags, " "), why});
-}
-
-void add_openmpi_flags(Launch& launch, const Facts& facts, const Launcher& launcher) {
-  if (facts.node.root)
-    add_flags(launch, {"--allow-run-as-root"}, "Open MPI refuses root without it");
-  const bool allocated = facts.node.allocation != Scheduler::none;
-  const bool one_node = facts.node_count() == 1;
-  // An allocation can hold a single task, whatever the node has.
-  if (allocated || !one_node || facts.ranks_per_node() > Topology(false).count_cores()) {
-    add_flags(launch, {"--oversubscribe"}, "there may be fewer slots than ranks");
-  }
-  const bool has_agent = find_last(facts.settings, {"OMPI_MCA_plm", "OMPI_MCA_plm_rsh_agent",
-                                                    "OMPI_MCA_orte_rsh_agent"}) != nullptr;
-  if (launcher.needs_remote_shell && !allocated && !has_agent && one_node) {
-    add_flags(launch, {"--mca", "plm", "isolated"}, "this Open MPI wants ssh even for one node");
-  }
-}
-
-void add_srun_flags(Launch& launch, const Launcher& launcher) {
-  if (!launcher.pmi.empty())
-    add_flags(launch, {"--mpi=" + launcher.pmi}, "this MPI speaks that interface");
-  add_flags(launch, {"--kill-on-bad-exit"}, "otherwise srun waits for ever after a crash");
-  add_flags(launch, {"--overcommit"}, "the allocation may have one CPU on a node");
-  // As a variable, because versions without the option ignore it.
-  launch.add_variable("SLURM_OVERLAP", "1", "another step may hold the CPUs");
-  for (const std::string name : {"SLURM_NTASKS_PER_GPU", "SLURM_NTASKS_PER_TRES"}) {
-    if (launch.environment.find(name) == nullptr) continue;
-    launch.environment.unset(name);
-    launch.additions.push_back({"unset " + name, "srun refuses it beside --ntasks-per-node"});
-  }
-}
-
-/// The same number of ranks on each node, with all of the node's GPUs.
-Words job_shape(LauncherKind kind, const Facts& facts) {
-  const std::string nodes = std::to_string(facts.node_count());
-  const std::string each = std::to_string(facts.ranks_per_node());
-  const std::string total = std::to_string(facts.node_count() * facts.ranks_per_node());
-  const bool spread = facts.node_count() > 1 || facts.node.allocated_nodes > 1;
-  switch (kind) {
-    case LauncherKind::srun: return {"-N", nodes, "--ntasks-per-node=" + each, "-n", total};
-    case LauncherKind::jsrun:
-      return {"-n", nodes, "-r", "1", "-a", each, "-c", "ALL_CPUS", "-g", "ALL_GPUS"};
-    case LauncherKind::lrun: return {"-N" + nodes, "-T" + each};
-    case LauncherKind::pals: return {"-n", total, "--ppn", each};
-    case LauncherKind::aprun: return {"-n", total, "-N", each};
-    case LauncherKind::flux: return {"run", "-N", nodes, "--tasks-per-node=" + each, "--exclusive"};
-    case LauncherKind::openmpi:
-    case LauncherKind::hydra:
-    case LauncherKind::other:
-    case LauncherKind::none: break;
-  }
-  if (!spread) return {"-n", total};
-  if (kind == LauncherKind::hydra) return {"-ppn", each, "-n", total};
-  return {"--map-by", "ppr:" + each + ":node", "-n", total};
-}
-
-}  // namespace
-
-void Launch::add_variable(const std::string& name, const std::string& value,
-                          const std::string& why) {
-  environment.set(name, value);
-  additions.push_back({name + '=' + value, why});
-}
-
-void Launch::add_launcher_flags(const Launcher& launcher, const Words& flags) {
-  const auto own = std::find_if(words.begin(), words.end(), [&](const std::string& word) {
-    return file_name(word) == file_name(launcher.path);
-  });
-  words.insert(own != words.end() ? own + 1 : own, flags.begin(), flags.end());
+void add_launcher_flags(Launch& launch, const Launcher& launcher, const Words& flags) {
+  const auto own = std::ranges::find(launch.words, file_name(launcher.path), file_name);
+  launch.words.insert(own != launch.words.end() ? own + 1 : own, flags.begin(), flags.end());
 }
 
 Launch activated(const Facts& facts, const Environment& environment) {
@@ -124,9 +54,9 @@ void add_launcher(Launch& launch, const Facts& facts, const Launcher& launcher,
     return;
   }
   launch.words = {launcher.path};
-  if (launcher.kind == LauncherKind::openmpi) add_openmpi_flags(launch, facts, launcher);
-  if (launcher.kind == LauncherKind::srun) add_srun_flags(launch, launcher);
-  append(launch.words, job_shape(launcher.kind, facts));
+  type_of(launcher.kind).add_arguments(launch, launcher, {facts, [] {
+                                                            return Topology(false).count_cores();
+                                                          }});
   // Other nodes would not have the directory.
   if (!scratch.empty() && facts.node.allocation == Scheduler::none && facts.node_count() == 1) {
     launch.add_variable("TMPDIR", scratch, "so that a failed job leaves no files");

@@ -1,8 +1,7 @@
 // The launcher's part of the command, with no more added than it needs to start.
 #pragma once
 
-#include "model/facts.h"
-#include "system/environment.h"
+#include "rules/descriptors.h"
 #include "system/resources.h"
 
 namespace gmd::inline runner {
@@ -11,16 +10,8 @@ namespace gmd::inline runner {
 /// choice.
 inline constexpr const char* kLentDriverVariable = "GPU_MPI_DOCTOR_LENT_DRIVER";
 
-struct Launch {
-  Words words;
-  Environment environment;
-  std::vector<Addition> additions;
-
-  void add_variable(const std::string& name, const std::string& value, const std::string& why);
-
-  /// Right after the launcher's own word, since the line may end in a wrapper.
-  void add_launcher_flags(const Launcher& launcher, const Words& flags);
-};
+/// Right after the launcher's own word, since the line may end in a wrapper.
+void add_launcher_flags(Launch& launch, const Launcher& launcher, const Words& flags);
 
 /// The user's environment, with what stands in for activating the prefix.
 Launch activated(const Facts& facts, const Environment& environment);

@@ -1,5 +1,7 @@
 #include "runner/probe_command.h"
 
+#include "rules/names.h"
+
 namespace gmd::inline runner {
 namespace {
 
@@ -18,25 +20,13 @@ DeviceMode device_mode(const Facts& facts, const Request& request) {
   return absent != nullptr && request.timed.size() == 1 ? facts.question.device : DeviceMode::real;
 }
 
-/// "0-3,7-7"
-std::string as_ranges(const std::vector<Step>& steps) {
-  Words ranges;
-  for (std::size_t first = 0, last = 0; first < steps.size(); first = ++last) {
-    while (last + 1 < steps.size() && index_of(steps[last + 1]) == index_of(steps[last]) + 1)
-      ++last;
-    ranges.push_back(std::to_string(index_of(steps[first])) + '-' +
-                     std::to_string(index_of(steps[last])));
-  }
-  return join(ranges, ",");
-}
-
 bool by_own_search_path(const Library& library) {
   return library.found() &&
          has(std::array{Via::rpath, Via::program_rpath, Via::runpath}, library.via);
 }
 
 /// What the user's program would have in the process before the MPI starts: the libraries that it
-/// picks for the MPI and its plug-ins, deepest first, and Cray's GTL.
+/// picks for the MPI and its plug-ins, deepest first, and the MPI's separate GPU library.
 Words preloads(const Facts& facts, const Mpi& mpi, Backend backend) {
   const Libraries& all = facts.libraries;
   const std::vector<int> of_mpi = closure(all, mpi.library);
@@ -74,46 +64,43 @@ Words preloads(const Facts& facts, const Mpi& mpi, Backend backend) {
 
 Words probe_command(const Facts& facts, const Request& request, const Resources& resources,
                     const std::string& nonce) {
-  const bool ucx = request.purpose == Purpose::ucx_query;
   const int timeout = facts.question.timeout_seconds;
-  Words words{resources.tool,
-              std::string(kRankCommand),
-              std::string(name_of(device_mode(facts, request))),
-              std::string(name_of(request.backend)),
-              "nonce=" + nonce,
-              "stall=" + std::to_string(std::clamp(
-                             timeout / 2, 1,
-                             std::max(kStallSeconds, timeout / 6) + facts.node_count() / 100)),
-              "timeout=" + std::to_string(timeout)};
-  if (ucx) words.emplace_back("ucx=1");
-  if (request.purpose == Purpose::late_device) words.emplace_back("late=1");
-  if (facts.program && !ucx) words.push_back(std::string(kProgramKey) + facts.program->path);
-  for (const Buffers buffers : request.timed)
-    words.push_back("time=" + std::string(name_of(buffers)));
-  if (!request.steps.empty()) words.push_back("steps=" + as_ranges(request.steps));
-  if (!facts.activation.empty()) words.emplace_back(kActivateWord);
-  const Stack stack = stack_of(facts, request.backend);
-  words.push_back("library=" +
-                  (ucx ? at(facts.libraries, facts.ucx.value().library).path : stack.library));
-  for (const std::string& path : ucx ? Words{} : stack.preloads) words.push_back("preload=" + path);
-  for (const std::string& path : stack.runtimes) words.push_back("runtime=" + path);
-  words.push_back("linked_driver=" + stack.linked_driver);
+  Orders orders{
+      .nonce = nonce,
+      .purpose = request.purpose,
+      .backend = request.backend,
+      .device = device_mode(facts, request),
+      .stall_seconds = std::clamp(timeout / 2, 1,
+                                  std::max(kStallSeconds, timeout / 6) + facts.node_count() / 100),
+      .timeout_seconds = timeout,
+      .steps = request.steps,
+      .timed = request.timed,
+      .program = facts.program ? facts.program->path : "",
+      .activate = !facts.activation.empty()};
+  order_libraries(orders, facts);
+  if (request.purpose == Purpose::ucx_query) {
+    orders.library = at(facts.libraries, facts.ucx.value().library).path;
+    orders.preloads.clear();
+  }
+  Words words{resources.tool, std::string(kRankCommand)};
+  append(words, write_orders(orders));
   return words;
 }
 
-Stack stack_of(const Facts& facts, Backend backend) {
+void order_libraries(Orders& orders, const Facts& facts) {
   const Mpi& mpi = facts.mpi.value();
-  Stack stack{at(facts.libraries, mpi.library).path, preloads(facts, mpi, backend)};
+  orders.library = at(facts.libraries, mpi.library).path;
+  orders.preloads = preloads(facts, mpi, orders.backend);
+  orders.runtimes.clear();
   for (const Library& library : facts.libraries) {
     if (library.role == Role::gpu_runtime && library.found() &&
-        backend_of_library(library.name) == backend)
-      stack.runtimes.push_back(library.path);
+        backend_of_library(library.name) == orders.backend)
+      orders.runtimes.push_back(library.path);
   }
   const Library* driver =
       find_needed(facts.libraries, facts.program ? 0 : mpi.library,
                   [](const Library& one) { return one.name == "libcuda.so.1"; });
-  if (driver != nullptr && by_own_search_path(*driver)) stack.linked_driver = driver->path;
-  return stack;
+  orders.linked_driver = driver != nullptr && by_own_search_path(*driver) ? driver->path : "";
 }
 
 }  // namespace gmd::inline runner

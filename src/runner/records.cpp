@@ -3,6 +3,8 @@
 #include <set>
 #include <utility>
 
+#include "rules/descriptors.h"
+
 namespace gmd::inline runner {
 namespace {
 
@@ -30,108 +32,74 @@ bool is_end_of_record(std::string_view line) {
          line.size() - star > kFewestDigits && to_number<std::uint32_t>(line.substr(star + 1));
 }
 
-/// A record's fields, taken in order. Missing ones read as empty.
-class Fields {
- public:
-  explicit Fields(const Words& words) : words_(words) {}
+/// Empty for an unknown name or unsound fields.
+AnyRecord read_message(std::string_view wanted, const Words& fields) {
+  auto field = fields.begin();
+  const auto next = [&] { return field != fields.end() ? std::string_view(*field++) : ""; };
+#define GMD_READ(Type, ...) \
+  if (Type message; wanted == Message<Type>::kName && read_value(message, next)) return message;
+  GMD_RECORDS(GMD_READ)
+  return {};
+}
 
-  std::string text() { return next_ < words_.size() ? words_[next_++] : ""; }
-  int number() { return to_number(text()).value_or(0); }
-  std::size_t size() { return to_number<std::size_t>(text()).value_or(0); }
-  bool flag() { return number() != 0; }
+/// Enters one record in its rank's log.
+struct Replay {
+  RankLog& log;
+  int gaps = 0;
 
-  template <NamedEnum E>
-  E named(E otherwise) {
-    return parse_enum<E>(text()).value_or(otherwise);
+  StepEvent& event_of(const Step& step) const {
+    if (log.steps.empty() || log.steps.back().step != step)
+      log.steps.push_back({.step = step, .gaps_before = gaps});
+    return log.steps.back();
   }
 
-  std::optional<Step> step() {
-    const auto index = to_number<std::size_t>(text());
-    return index && *index < all_steps().size() ? std::optional(all_steps()[*index]) : std::nullopt;
+  /// A rank's own outcome comes first, and stays.
+  void end(const record::StepEnd& result, bool of_all) const {
+    StepEvent& event = event_of(result.step);
+    event.route = result.route;
+    event.witnessed = result.witnessed;
+    if (event.outcome != Outcome::unfinished) return;
+    event.outcome = result.outcome;
+    event.detail = result.detail;
+    event.relayed = of_all && result.outcome != Outcome::ok;
   }
 
- private:
-  const Words& words_;
-  std::size_t next_ = 0;
+  void operator()(const record::Start& it) const {
+    std::tie(log.host, log.gpus) = std::tie(it.host, it.gpus);
+  }
+  void operator()(const DeviceReport& it) const { log.device = it; }
+  void operator()(const record::LoadFailed& it) const { log.load_error = it.message; }
+  void operator()(const record::LibraryVersion& it) const {
+    log.phase = Phase::loaded;
+    log.library_version = it.first_line;
+  }
+  void operator()(const record::World& it) const {
+    log.phase = Phase::initialized;
+    std::tie(log.rank, log.world_size) = std::tie(it.rank, it.size);
+  }
+  void operator()(const record::Claim& it) const { log.claim = it.supported; }
+  void operator()(const record::MemoryKinds& it) const { log.memory_kinds = it.kinds; }
+  void operator()(const record::UcxMemory& it) const { log.ucx_memory_types = it.types; }
+  void operator()(const record::Rdma& it) const { log.rdma_device = it.device_file; }
+  void operator()(const record::Gap& it) const { add_once(log.gaps, std::string(it.what)); }
+  void operator()(const record::Begin& it) const { event_of(it.step); }
+  void operator()(const record::End& it) const { end(it.own, false); }
+  void operator()(const record::Tally& it) const { end(it.result, true); }
+  void operator()(const record::Exposed& it) const {
+    event_of(it.result.step).passes_exposed =
+        it.result.outcome == Outcome::ok || it.result.outcome == Outcome::not_applicable;
+  }
+  void operator()(const record::Died& it) const {
+    log.death = {
+        it.how,    it.signal, it.at_device_address, std::string(it.library), std::string(it.symbol),
+        it.waiting};
+  }
+  void operator()(const record::Quiet& /*it*/) const { log.quiet = true; }
+  void operator()(const record::Readable& /*it*/) const { log.cpu_reads_device = true; }
+  void operator()(const record::Finalizing& /*it*/) const { log.phase = Phase::finalizing; }
+  void operator()(const record::Finished& /*it*/) const { log.phase = Phase::finished; }
+  void operator()(const auto& /*of_the_node_or_the_job*/) const {}
 };
-
-void apply_step(RankLog& log, RecordKind kind, Fields& fields, int gaps) {
-  const auto step = fields.step();
-  if (!step) return;
-  if (log.steps.empty() || log.steps.back().step != *step)
-    log.steps.push_back({.step = *step, .gaps_before = gaps});
-  if (kind == RecordKind::begin) return;
-  StepEvent& event = log.steps.back();
-  const Outcome outcome = fields.named(Outcome::unfinished);
-  if (kind == RecordKind::exposed) {
-    event.passes_exposed = outcome == Outcome::ok || outcome == Outcome::not_applicable;
-    return;
-  }
-  const bool has_own = event.outcome != Outcome::unfinished;
-  event.route = fields.named(Route::unknown);
-  const std::string detail = fields.text();
-  event.witnessed = fields.flag();
-  if (has_own) return;
-  event.outcome = outcome;
-  event.detail = detail;
-  event.relayed = kind == RecordKind::tally && outcome != Outcome::ok;
-}
-
-void apply(RankLog& log, RecordKind kind, Fields fields, int gaps) {
-  switch (kind) {
-    case RecordKind::start:
-      log.host = fields.text();
-      log.gpus = fields.number();
-      break;
-    case RecordKind::device:
-      log.device = {fields.named(DeviceStatus::failed),
-                    fields.flag(),
-                    fields.text(),
-                    fields.number(),
-                    fields.text(),
-                    fields.number(),
-                    fields.text(),
-                    fields.flag()};
-      break;
-    case RecordKind::load_failed: log.load_error = fields.text(); break;
-    case RecordKind::library:
-      log.phase = Phase::loaded;
-      log.library_version = fields.text();
-      break;
-    case RecordKind::world:
-      log.phase = Phase::initialized;
-      log.rank = fields.number();
-      log.world_size = fields.number();
-      break;
-    case RecordKind::claim: log.claim = fields.flag(); break;
-    case RecordKind::kinds: log.memory_kinds = fields.text(); break;
-    case RecordKind::ucx: log.ucx_memory_types = to_number<std::uint64_t>(fields.text()); break;
-    case RecordKind::rdma: log.rdma_device = fields.text(); break;
-    case RecordKind::scratch:
-    case RecordKind::fact:
-    case RecordKind::placement:
-    case RecordKind::timing: break;
-    case RecordKind::quiet: log.quiet = true; break;
-    case RecordKind::readable: log.cpu_reads_device = true; break;
-    case RecordKind::begin:
-    case RecordKind::tally:
-    case RecordKind::exposed:
-    case RecordKind::end: apply_step(log, kind, fields, gaps); break;
-    case RecordKind::gap: add_once(log.gaps, fields.text()); break;
-    case RecordKind::death:
-      log.death = {fields.named(Death::exit),
-                   fields.number(),
-                   fields.flag(),
-                   fields.text(),
-                   fields.text(),
-                   fields.flag()};
-      break;
-    case RecordKind::finalizing: log.phase = Phase::finalizing; break;
-    case RecordKind::finished: log.phase = Phase::finished; break;
-  }
-  // A step lasts until the next one begins: its barrier can still be doing its work.
-  if (!log.steps.empty() && log.phase < Phase::finalizing) log.steps.back().gaps_after = gaps;
-}
 
 }  // namespace
 
@@ -174,8 +142,10 @@ void RecordReader::finish() {
 void RecordReader::read_line(std::string_view line) {
   std::size_t at = line.find(mark_);
   if (at == std::string_view::npos) {
-    // Hydra says this, and then waits for ever.
-    job_is_over_ = job_is_over_ || contains(line, "execvp error on file");
+    for (const LauncherType& type : launcher_types()) {
+      job_is_over_ = job_is_over_ || (type.hangs_if_it_cannot_start &&
+                                      contains(line, type.cannot_start_messages.front()));
+    }
     if (!is_end_of_record(line)) other_.add(line);
     return;
   }
@@ -210,12 +180,11 @@ void RecordReader::read_record(std::string_view text) {
     sender.records.resize(*sequence + 1);
   }
   sender.records[*sequence] = record;
-  Fields fields(record->fields);
-  if (record->kind == RecordKind::start) sender.host = fields.text();
-  if (record->kind == RecordKind::world) sender.rank = fields.number();
-  if (record->kind == RecordKind::begin) latest_step_ = fields.step();
-  if (record->kind == RecordKind::death || record->kind == RecordKind::load_failed)
-    job_is_over_ = true;
+  if (const auto* start = as<record::Start>(record)) sender.host = start->host;
+  if (const auto* world = as<record::World>(record)) sender.rank = world->rank;
+  if (const auto* begin = as<record::Begin>(record)) latest_step_ = begin->step;
+  job_is_over_ = job_is_over_ || as<record::Died>(record) != nullptr ||
+                 as<record::LoadFailed>(record) != nullptr;
 }
 
 /// `text` is "GAPS KIND FIELD...". Null if it is not.
@@ -223,11 +192,15 @@ const RecordReader::Record* RecordReader::intern(std::string_view text) {
   std::string key(text);
   if (const auto known = distinct_.find(key); known != distinct_.end()) return &known->second;
   const Words words = split(text, " ", true);
-  const auto kind = words.size() < 2 ? std::nullopt : parse_enum<RecordKind>(words[1]);
-  if (!kind) return nullptr;
-  Record record{to_number(words[0]).value_or(0), *kind, {}};
+  if (words.size() < 2) return nullptr;
+  const auto entry =
+      distinct_.emplace(std::move(key), Record{to_number(words[0]).value_or(0)}).first;
+  Record& record = entry->second;
   for (std::size_t i = 2; i < words.size(); ++i) record.fields.push_back(decode(words[i]));
-  return &distinct_.emplace(std::move(key), std::move(record)).first->second;
+  record.message = read_message(words[1], record.fields);
+  if (record.message.index() > 0) return &record;
+  distinct_.erase(entry);
+  return nullptr;
 }
 
 std::vector<const RecordReader::Sender*> RecordReader::senders_by_rank() const {
@@ -242,8 +215,12 @@ std::vector<const RecordReader::Sender*> RecordReader::senders_by_rank() const {
 RankLog RecordReader::replay(const Sender& sender) {
   RankLog log;
   for (const Record* record : sender.records) {
-    if (record == nullptr) log.records_lost = true;
-    if (record != nullptr) apply(log, record->kind, Fields(record->fields), record->gaps);
+    log.records_lost = log.records_lost || record == nullptr;
+    if (record == nullptr) continue;
+    std::visit(Replay{log, record->gaps}, record->message);
+    // A step lasts until the next one begins: its barrier can still be doing its work.
+    if (!log.steps.empty() && log.phase < Phase::finalizing)
+      log.steps.back().gaps_after = record->gaps;
   }
   return log;
 }
@@ -251,16 +228,16 @@ RankLog RecordReader::replay(const Sender& sender) {
 std::vector<RankLog> RecordReader::ranks() const {
   std::vector<RankLog> logs;
   // What a rank said, less what is only its own, and the size of its job.
-  std::map<std::pair<std::vector<const Record*>, std::string>, std::size_t> positions;
+  std::map<std::pair<std::vector<const Record*>, int>, std::size_t> positions;
   for (const Sender* sender : senders_by_rank()) {
-    std::pair<std::vector<const Record*>, std::string> said;
+    std::pair<std::vector<const Record*>, int> said;
     bool speaks = false;
     for (const Record* record : sender->records) {
-      const auto is = [&](RecordKind kind) { return record != nullptr && record->kind == kind; };
-      if (is(RecordKind::world) && !record->fields.empty()) said.second = record->fields.back();
-      speaks = speaks || is(RecordKind::tally);
-      if (!is(RecordKind::start) && !is(RecordKind::world) && !is(RecordKind::fact) &&
-          !is(RecordKind::placement) && !is(RecordKind::scratch))
+      const auto* world = as<record::World>(record);
+      if (world != nullptr) said.second = world->size;
+      speaks = speaks || as<record::Tally>(record) != nullptr;
+      if (!world && !as<record::Start>(record) && !as<NodeFact>(record) &&
+          !as<record::Place>(record) && !as<record::Scratch>(record))
         said.first.push_back(record);
     }
     const auto [known, is_new] = positions.try_emplace(std::move(said), logs.size());
@@ -279,7 +256,7 @@ std::vector<NodeGroup> RecordReader::nodes() const {
   for (const Sender* sender : senders_by_rank()) {
     std::vector<const Record*> facts;
     for (const Record* record : sender->records) {
-      if (record != nullptr && record->kind == RecordKind::fact) facts.push_back(record);
+      if (as<NodeFact>(record) != nullptr) facts.push_back(record);
     }
     // With a record lost, the node would seem to lack something.
     if (!facts.empty() && !has(sender->records, nullptr) && described.insert(sender->host).second)
@@ -288,11 +265,7 @@ std::vector<NodeGroup> RecordReader::nodes() const {
   std::vector<NodeGroup> nodes;
   for (auto& [records, hosts] : groups) {
     NodeGroup& group = nodes.emplace_back(NodeGroup{std::move(hosts)});
-    for (const Record* record : records) {
-      Fields fields(record->fields);
-      group.facts.push_back(
-          {fields.named(FactKind::limit), fields.text(), fields.text(), fields.number() - 1});
-    }
+    for (const Record* record : records) group.facts.push_back(*as<NodeFact>(record));
   }
   std::sort(nodes.begin(), nodes.end(), [](const NodeGroup& left, const NodeGroup& right) {
     return left.hosts.size() != right.hosts.size() ? left.hosts.size() > right.hosts.size()
@@ -301,38 +274,34 @@ std::vector<NodeGroup> RecordReader::nodes() const {
   return nodes;
 }
 
-void RecordReader::for_each(RecordKind kind, const Visitor& visit) const {
+template <class T>
+void RecordReader::for_each(const auto& visit) const {
   for (const Sender* sender : senders_by_rank()) {
     for (const Record* record : sender->records) {
-      if (record != nullptr && record->kind == kind) visit(*sender, record->fields);
+      if (const T* message = as<T>(record)) visit(*sender, *message);
     }
   }
 }
 
 std::vector<Placement> RecordReader::placements() const {
   std::vector<Placement> all;
-  for_each(RecordKind::placement, [&](const Sender& sender, const Words& words) {
-    Fields fields(words);
-    all.push_back(
-        {sender.host, sender.rank, fields.text(), fields.text(), fields.text(), fields.text()});
+  for_each<record::Place>([&](const Sender& sender, const record::Place& it) {
+    all.push_back({sender.host, sender.rank, std::string(it.cpus), std::string(it.numa_nodes),
+                   std::string(it.device_uuid), std::string(it.device_address)});
   });
   return all;
 }
 
 std::vector<Timing> RecordReader::timings() const {
   std::vector<Timing> all;
-  for_each(RecordKind::timing, [&](const Sender& /*sender*/, const Words& words) {
-    Fields fields(words);
-    all.push_back({fields.named(Scope::within_node), fields.named(Buffers::host), fields.size(),
-                   fields.size(), fields.size(), fields.size()});
-  });
+  for_each<Timing>([&](const Sender& /*sender*/, const Timing& it) { all.push_back(it); });
   return all;
 }
 
 Words RecordReader::scratch_files(const std::string& host) const {
   Words paths;
-  for_each(RecordKind::scratch, [&](const Sender& sender, const Words& words) {
-    if (sender.host == host) append(paths, words);
+  for_each<record::Scratch>([&](const Sender& sender, const record::Scratch& it) {
+    if (sender.host == host) paths.emplace_back(it.path);
   });
   return paths;
 }

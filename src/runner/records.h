@@ -1,11 +1,11 @@
-// Reads the ranks' records (model/protocol.h) out of whatever the launcher prints.
+// Reads the ranks' records (protocol/records.h) out of whatever the launcher prints.
 #pragma once
 
 #include <functional>
 #include <map>
 #include <unordered_map>
 
-#include "model/runs.h"
+#include "protocol/records.h"
 
 namespace gmd::inline runner {
 
@@ -55,8 +55,8 @@ class RecordReader {
  private:
   struct Record {
     int gaps = 0;
-    RecordKind kind = RecordKind::start;
     Words fields;
+    AnyRecord message;  ///< its texts are views of `fields`
   };
 
   struct Sender {
@@ -71,8 +71,13 @@ class RecordReader {
   [[nodiscard]] std::vector<const Sender*> senders_by_rank() const;
   static RankLog replay(const Sender& sender);
 
-  using Visitor = std::function<void(const Sender&, const Words& fields)>;
-  void for_each(RecordKind kind, const Visitor& visit) const;
+  template <class T>
+  static const T* as(const Record* record) {
+    return record != nullptr ? std::get_if<T>(&record->message) : nullptr;
+  }
+
+  template <class T>
+  void for_each(const auto& visit) const;
 
   std::string mark_;
   std::array<std::string, 2> unfinished_;

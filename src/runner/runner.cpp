@@ -3,15 +3,14 @@
 #include <deque>
 #include <random>
 
-#include "model/info_output.h"
 #include "model/report.h"
+#include "privacy/secrets.h"
 #include "runner/launch_line.h"
 #include "runner/probe_command.h"
 #include "runner/records.h"
 #include "system/file_system.h"
 #include "system/process.h"
 #include "system/scratch.h"
-#include "system/secrets.h"
 
 namespace gmd::inline runner {
 namespace {
@@ -34,7 +33,7 @@ class Attempt {
     if (is_launch(request.purpose)) {
       const Launcher& launcher = request.spare_launcher ? facts.spare_launcher : facts.launcher;
       add_launcher(launch_, facts, launcher, runner.user_line, runner.resources, scratch_.path());
-      launch_.add_launcher_flags(launcher, request.change.launcher_args);
+      add_launcher_flags(launch_, launcher, request.change.launcher_args);
     } else {
       prepare_query();
     }
@@ -69,7 +68,7 @@ class Attempt {
             .milliseconds = static_cast<int>(result.duration.count()),
             .output = secrets.hide_in_output(reader_.other_output()),
             .ranks = ranks,
-            .info = parse_info_output(info_output_),
+            .info = read_info(),
             .spare_launcher = request_.spare_launcher,
             .nodes = reader_.nodes(),
             .placements = reader_.placements(),
@@ -77,6 +76,11 @@ class Attempt {
   }
 
  private:
+  [[nodiscard]] std::optional<InfoReport> read_info() const {
+    const InfoReport info = product_of(facts_.mpi.value()).read_info(info_output_);
+    return info.version.empty() ? std::nullopt : std::optional(info);
+  }
+
   /// A file that the user's environment or launch line names is not the job's, whatever its name.
   [[nodiscard]] bool was_given(const std::string& path) const {
     Words given = launch_.environment.assignments();
@@ -88,10 +92,10 @@ class Attempt {
   /// Ranks set these themselves, once they know that they have no GPU.
   void note_cpu_copy_limits(const std::vector<RankLog>& ranks) {
     const auto emulated = [](const RankLog& rank) { return rank.device && rank.device->emulated; };
-    if (request_.backend != Backend::rocm || facts_.question.device == DeviceMode::real ||
+    if (facts_.question.device == DeviceMode::real ||
         std::none_of(ranks.begin(), ranks.end(), emulated))
       return;
-    for (const std::string limit : kCpuCopyLimits)
+    for (const std::string& limit : cpu_copy_limits(request_.backend))
       launch_.additions.push_back({limit + "=0", "the CPU cannot reach the emulated device"});
   }
 
@@ -103,22 +107,15 @@ class Attempt {
     }
     if (!scratch_.path().empty()) launch_.environment.set("TMPDIR", scratch_.path());
     const Mpi& mpi = facts_.mpi.value();
-    if (request_.purpose == Purpose::mpi_query && mpi.is_openmpi()) {
-      launch_.add_variable("OMPI_MCA_ess_singleton_isolated", "1",
-                           "a lone process needs no daemon");
-    }
-    if (request_.purpose == Purpose::ucx_query && mpi.is_openmpi()) {
-      const Setting* own = find_setting(facts_.settings, "MPI_UCX_TLS");
-      if (own != nullptr)
-        launch_.add_variable("UCX_TLS", own->value, "Open MPI reads it from MPI_UCX_TLS");
-    }
+    const Product& product = product_of(mpi);
+    if (product.prepare_query != nullptr) product.prepare_query(launch_, facts_, request_.purpose);
     if (request_.purpose != Purpose::mpi_query) {
       launch_.add_variable("UCX_MEM_EVENTS", "n",
                            "UCX's memory hooks are slow to install and not needed to answer");
     }
     if (request_.purpose != Purpose::info) return;
     launch_.words = {mpi.info_program};
-    if (mpi.is_openmpi()) append(launch_.words, {"--parsable", "--all"});
+    append(launch_.words, product.info_arguments);
     lend_emulated_driver(launch_, facts_, facts_.libraries, mpi.library, runner_.resources);
   }
 

@@ -3,8 +3,8 @@
 
 #include <functional>
 
+#include "model/environment.h"
 #include "model/facts.h"
-#include "system/environment.h"
 #include "system/resources.h"
 
 namespace gmd::inline runner {

@@ -1,14 +1,15 @@
 #include "survey/candidate.h"
 
+#include "inspect/collector.h"
+
 namespace gmd::inline survey {
 
 bool names_an_mpi(std::string_view name) {
-  constexpr auto kWords = std::to_array<std::string_view>(
-      {"mpi", "openmpi", "ompi", "mpich", "mvapich", "impi", "intelmpi", "psmpi", "parastationmpi",
-       "smpi", "spectrummpi", "hpcx", "nvhpc"});
+  static const Words known = gathered(&Collector::module_words);
   const Words words = split(lower(name), "/-_. ");
   return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
-    return has(kWords, word.substr(0, word.find_last_not_of("0123456789") + 1));
+    word = word.substr(0, word.find_last_not_of("0123456789") + 1);
+    return word == "mpi" || has(known, word);
   });
 }
 

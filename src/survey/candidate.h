@@ -1,8 +1,8 @@
 // Something that may be an MPI installation.
 #pragma once
 
+#include "model/environment.h"
 #include "model/survey.h"
-#include "system/environment.h"
 
 namespace gmd::inline survey {
 

@@ -4,11 +4,11 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "privacy/secrets.h"
 #include "survey/candidate.h"
 #include "survey/parallel.h"
 #include "system/file_system.h"
 #include "system/process.h"
-#include "system/secrets.h"
 
 namespace gmd::inline survey {
 namespace {

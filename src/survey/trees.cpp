@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <set>
 
+#include "inspect/collector.h"
 #include "inspect/find_mpi.h"
 #include "model/errors.h"
 
@@ -62,7 +63,9 @@ class Walk {
     };
     if (!is_marked(".spack", "spec.json") && !is_marked("easybuild", "reprod")) return false;
     const std::string name = lower(path.substr(parent_of(parent_of(path)).size()));
-    return !names_an_mpi(name) && !contains(name, "intel");
+    return !names_an_mpi(name) &&
+           std::ranges::none_of(gathered(&Collector::bundles),
+                                [&](auto& bundle) { return contains(name, bundle); });
   }
 
   void visit(const std::string& path, const std::string& real, int depth, bool among_libraries) {
@@ -77,7 +80,7 @@ class Walk {
     // Debian keeps several MPIs in one directory, with or without their wrappers.
     if (among_libraries && contains(file_name(path), "-linux-")) {
       for (const std::string& name : listing.mpi_libraries) {
-        if (starts_with_any(name, {"libmpi.so.", "libmpich.so."}))
+        if (contains(name, ".so.") && !contains(name, "_"))
           found_.push_back({origin_, path + '/' + name});
       }
     }

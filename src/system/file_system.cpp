@@ -141,7 +141,7 @@ OpenFile FileSystem::open(const std::string& path) const {
 
 FileText FileSystem::read(const std::string& path, std::size_t limit) const {
   const OpenFile file = open(path);
-  if (file.denied) return {std::nullopt, "cannot be read: permission denied"};
+  if (file.denied) return {std::nullopt, "cannot be read: permission denied", true};
   if (file.kind == FileKind::absent) return {};
   if (file.kind != FileKind::regular) return {std::nullopt, "is not a regular file"};
   std::string text;

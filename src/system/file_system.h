@@ -21,6 +21,7 @@ struct OpenFile {
 struct FileText {
   std::optional<std::string> text;
   std::string problem;  ///< why a file that exists gave no text
+  bool denied = false;
 };
 
 /// Paths are those of the examined machine. No call can block on a FIFO or read without limit.

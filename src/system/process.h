@@ -4,8 +4,8 @@
 #include <chrono>
 #include <functional>
 
+#include "model/environment.h"
 #include "model/runs.h"
-#include "system/environment.h"
 
 namespace gmd::inline system {
 

@@ -15,7 +15,7 @@ struct Candidate {
 using Candidates = std::vector<Candidate>;
 
 /// One for each signature that fires, less those that only show the aftermath. Best first.
-Candidates match_signatures(const Catalogue& catalogue, const Sightings& sightings);
+Candidates match_signatures(const Catalogue& catalogue, const LogMatches& matched);
 
 /// Adds the MPI's own faults where they fit the log, and drops what they rule out. Best first.
 Candidates settle(Candidates candidates, const KnownStack& stack, const Catalogue& catalogue,

@@ -6,6 +6,7 @@
 #include <toml++/toml.h>
 
 #include "model/errors.h"
+#include "rules/descriptors.h"
 
 namespace gmd::inline triage {
 namespace {
@@ -97,8 +98,11 @@ class CatalogueReader {
     }
   }
 
-  void add_landmarks() {
-    for (const std::string_view name : kLandmarkNames) intern(named_.at(std::string(name)));
+  void add_named_patterns() {
+    for (const std::string_view name : kNamedPatternNames) intern(named_.at(std::string(name)));
+    Words info{"info_version"};
+    for (const Names* names : all_names()) append(info, names->info_patterns);
+    for (const std::string& name : info) catalogue_.info_patterns[name] = intern(named_.at(name));
   }
 
   Catalogue finish() { return std::move(catalogue_); }
@@ -201,7 +205,7 @@ Catalogue load_catalogue(const std::vector<SignatureFile>& site_files) {
   for (const SignatureFile& file : files) {
     if (file.id == kSharedFile) reader.read(file);
   }
-  reader.add_landmarks();
+  reader.add_named_patterns();
   for (const SignatureFile& file : files) {
     if (file.id != kSharedFile) reader.read(file);
   }

@@ -41,20 +41,18 @@ struct KnownCause {
 };
 
 /// Lines that the ranking itself looks for. share/help/triage.toml defines each under its name.
-GMD_ENUM(Landmark, device_fault, other_fault, job_failed,
-         // Output of ompi_info, mpichversion and ucx_info
-         info_version, ompi_configure, ompi_built_flag, ompi_switch, ompi_component,
-         mpich_configure, mpich_device, ucx_configure, ucx_transport)
+GMD_ENUM(NamedPattern, device_fault, other_fault, job_failed)
 
-constexpr PatternIndex index_of(Landmark landmark) { return static_cast<PatternIndex>(landmark); }
-
-constexpr bool is_info_output(PatternIndex pattern) {
-  return pattern >= index_of(Landmark::info_version) && pattern < kLandmarkNames.size();
-}
+constexpr PatternIndex index_of(NamedPattern named) { return static_cast<PatternIndex>(named); }
 
 struct Catalogue {
-  std::vector<Pattern> patterns;  ///< each expression once, the landmarks first
+  std::vector<Pattern> patterns;  ///< each expression once, the named patterns first
   std::map<std::string, KnownCause> causes;
+  std::map<std::string, PatternIndex> info_patterns;  ///< for the output of info programs
+
+  [[nodiscard]] bool is_info_output(PatternIndex pattern) const {
+    return std::ranges::any_of(info_patterns, [&](auto& entry) { return entry.second == pattern; });
+  }
 };
 
 struct SignatureFile {

@@ -1,3 +1,4 @@
+#include "rules/descriptors.h"
 #include "triage/known_stack.h"
 
 namespace gmd::inline triage {
@@ -28,14 +29,15 @@ KnownStack stack_of_report(const Report& report) {
          explains_verdict});
   }
   // Only the build is ruled out: the job may have run under other settings than the diagnosis.
-  if (has_gpu_code)
-    stack.ruled_out = {FindingId::mpi_built_without_gpu, FindingId::ompi5_cuda_libdir_missing};
-  if (facts.ucx && std::any_of(facts.ucx->modules.begin(), facts.ucx->modules.end(),
-                               [](const UcxModule& module) {
-                                 return has(Words{"uct_cuda", "uct_rocm", "uct_ze"}, module.name);
-                               })) {
-    stack.ruled_out.push_back(FindingId::ucx_built_without_gpu);
+  if (has_gpu_code) {
+    stack.ruled_out = {FindingId::mpi_built_without_gpu};
+    for (const Product& product : products()) append(stack.ruled_out, product.rebuild.findings);
   }
+  if (facts.ucx && std::ranges::any_of(kBackends, [&](const BackendRow& row) {
+        return std::ranges::count(facts.ucx->modules, "uct_" + std::string(row.short_name),
+                                  &UcxModule::name) > 0;
+      }))
+    stack.ruled_out.push_back(FindingId::ucx_built_without_gpu);
   return stack;
 }
 

@@ -20,6 +20,6 @@ struct KnownStack {
 
 KnownStack stack_of_report(const Report& report);
 
-void add_pasted_output(KnownStack& stack, const Catalogue& catalogue, const Sightings& sightings);
+void add_pasted_output(KnownStack& stack, const Catalogue& catalogue, const LogMatches& matched);
 
 }  // namespace gmd::inline triage

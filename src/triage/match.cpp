@@ -3,18 +3,18 @@
 namespace gmd::inline triage {
 namespace {
 
-bool fires(const Signature& signature, const Sightings& sightings) {
-  const auto saw = [&](PatternIndex pattern) { return sightings.lines[pattern].count > 0; };
+bool fires(const Signature& signature, const LogMatches& matched) {
+  const auto saw = [&](PatternIndex pattern) { return matched.lines[pattern].count > 0; };
   // Ranks die in other ways after the first, so one fault of the right kind is enough.
   const bool wrong_fault =
-      sightings.saw(Landmark::other_fault) && !sightings.saw(Landmark::device_fault);
+      matched.saw(NamedPattern::other_fault) && !matched.saw(NamedPattern::device_fault);
   if (signature.shows == Shows::host_copy && wrong_fault) return false;
   return saw(signature.pattern) && std::all_of(signature.with.begin(), signature.with.end(), saw) &&
          std::none_of(signature.without.begin(), signature.without.end(), saw);
 }
 
 Candidate candidate_of(const std::string& id, const KnownCause& known, const Signature& signature,
-                       const Sightings& sightings) {
+                       const LogMatches& matched) {
   Cause cause{.id = id,
               .confidence = signature.confidence,
               .gpu_related = known.gpu_related,
@@ -22,14 +22,14 @@ Candidate candidate_of(const std::string& id, const KnownCause& known, const Sig
               .summary = signature.summary.empty() ? known.summary : signature.summary,
               .fix = {signature.fix.empty() ? known.fix : signature.fix}};
   if (signature.shows == Shows::host_copy) {
-    if (sightings.saw(Landmark::device_fault)) {
-      add_lines(cause, {sightings.line_of(Landmark::device_fault)});
+    if (matched.saw(NamedPattern::device_fault)) {
+      add_lines(cause, {matched.line_of(NamedPattern::device_fault)});
     } else {
       cause.confidence = Confidence::possible;
     }
   }
-  add_lines(cause, {sightings.lines[signature.pattern]});
-  for (const PatternIndex pattern : signature.with) add_lines(cause, {sightings.lines[pattern]});
+  add_lines(cause, {matched.lines[signature.pattern]});
+  for (const PatternIndex pattern : signature.with) add_lines(cause, {matched.lines[pattern]});
   return {cause, signature.shows, signature.weight};
 }
 
@@ -51,11 +51,11 @@ void drop_aftermath(Candidates& candidates) {
 }
 
 /// Healthy jobs print warnings too, so where the job failed they prove nothing.
-void doubt_warnings(Candidates& candidates, const Sightings& sightings) {
+void doubt_warnings(Candidates& candidates, const LogMatches& matched) {
   const auto shows_failure = [](const Candidate& one) {
     return !one.cause.noise && (one.shows != Shows::warning || !one.cause.gpu_related);
   };
-  if (!sightings.saw(Landmark::job_failed) && first_of(candidates, shows_failure) == nullptr)
+  if (!matched.saw(NamedPattern::job_failed) && first_of(candidates, shows_failure) == nullptr)
     return;
   const bool explained = first_of(candidates, explains) != nullptr;
   for (Candidate& one : candidates) {
@@ -67,16 +67,16 @@ void doubt_warnings(Candidates& candidates, const Sightings& sightings) {
 
 }  // namespace
 
-Candidates match_signatures(const Catalogue& catalogue, const Sightings& sightings) {
+Candidates match_signatures(const Catalogue& catalogue, const LogMatches& matched) {
   Candidates candidates;
   for (const auto& [id, known] : catalogue.causes) {
     for (const Signature& signature : known.signatures) {
-      if (fires(signature, sightings))
-        candidates.push_back(candidate_of(id, known, signature, sightings));
+      if (fires(signature, matched))
+        candidates.push_back(candidate_of(id, known, signature, matched));
     }
   }
   drop_aftermath(candidates);
-  doubt_warnings(candidates, sightings);
+  doubt_warnings(candidates, matched);
   rank(candidates);
   return candidates;
 }

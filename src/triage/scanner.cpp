@@ -14,10 +14,10 @@ constexpr std::uint64_t kMissesToReact = 256;
 
 Scanner::Scanner(const Catalogue& catalogue, Scrub scrub)
     : catalogue_(catalogue), scrub_(std::move(scrub)), searches_(catalogue.patterns.size()) {
-  sightings_.lines.resize(catalogue.patterns.size());
+  matched_.lines.resize(catalogue.patterns.size());
   for (PatternIndex pattern = 0; pattern < catalogue.patterns.size(); ++pattern) {
     filter_.add(pattern, catalogue.patterns[pattern].literals());
-    if (is_info_output(pattern) || pattern == index_of(Landmark::device_fault))
+    if (catalogue_.is_info_output(pattern) || pattern == index_of(NamedPattern::device_fault))
       searches_[pattern].enough = kMostRepeats;
   }
   for (const auto& [id, cause] : catalogue.causes) {
@@ -36,7 +36,7 @@ void Scanner::start_file(const std::string& name) {
 
 void Scanner::feed(std::string_view piece) {
   plain_.append(piece, text_);
-  sightings_.any_text = sightings_.any_text || !trim(text_).empty();
+  matched_.any_text = matched_.any_text || !trim(text_).empty();
   if (text_.size() < 3 * kReach) return;
   scan(text_.size() - kReach);
   update_filter();
@@ -63,7 +63,7 @@ void Scanner::update_filter() {
   for (const PatternIndex pattern : std::exchange(outdated_, {})) {
     const Search& search = searches_[pattern];
     filter_.remove(pattern);
-    if (sightings_.lines[pattern].count < search.enough)
+    if (matched_.lines[pattern].count < search.enough)
       filter_.add(pattern, catalogue_.patterns[pattern].literals_avoiding(search.missed_lines));
   }
   // In the line that the scan stopped in, a new literal may lie behind it.
@@ -96,7 +96,7 @@ Scanner::Span Scanner::line_around(std::size_t position) const {
 
 void Scanner::try_pattern(std::size_t position, PatternIndex pattern) {
   Search& search = searches_[pattern];
-  LogLine& seen = sightings_.lines[pattern];
+  LogLine& seen = matched_.lines[pattern];
   if (position < search.tried_until || seen.count == search.enough) return;
   const Span line = line_around(position);
   const bool end_cut = line.end == position + kReach;
@@ -115,7 +115,7 @@ void Scanner::try_pattern(std::size_t position, PatternIndex pattern) {
             quote(view(line), catalogue_.patterns[pattern])};
   }
   if (++seen.count == search.enough) outdated_.push_back(pattern);
-  if (is_info_output(pattern)) keep_info_output(line.start, position);
+  if (catalogue_.is_info_output(pattern)) keep_info_output(line.start, position);
 }
 
 /// Secrets go first: a cut could part one from the name that gives it away.
@@ -133,7 +133,7 @@ std::string Scanner::quote(std::string_view line, const Pattern& pattern) const 
 
 /// With the lines that follow, because ompi_info wraps its values to the terminal.
 void Scanner::keep_info_output(std::size_t start, std::size_t position) {
-  std::string& kept = sightings_.info_output;
+  std::string& kept = matched_.info_output;
   const std::size_t end = std::min(position + kReach, text_.size());
   if (kept.size() >= kMostInfoOutput || end <= info_kept_) return;
   if (start > info_kept_) {

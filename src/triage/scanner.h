@@ -10,15 +10,13 @@
 namespace gmd::inline triage {
 
 /// All that is kept of the logs.
-struct Sightings {
+struct LogMatches {
   std::vector<LogLine> lines;  ///< for each pattern; the count is 0 if nothing matched
   std::string info_output;     ///< the stretches that look like ompi_info and its kin
   bool any_text = false;
 
-  [[nodiscard]] const LogLine& line_of(Landmark landmark) const {
-    return lines[index_of(landmark)];
-  }
-  [[nodiscard]] bool saw(Landmark landmark) const { return line_of(landmark).count > 0; }
+  [[nodiscard]] const LogLine& line_of(NamedPattern named) const { return lines[index_of(named)]; }
+  [[nodiscard]] bool saw(NamedPattern named) const { return line_of(named).count > 0; }
 };
 
 /// Takes secrets out of a line before it is kept.
@@ -37,7 +35,7 @@ class Scanner {
   void feed(std::string_view piece);
   void end_file();
 
-  [[nodiscard]] const Sightings& sightings() const { return sightings_; }
+  [[nodiscard]] const LogMatches& matched() const { return matched_; }
 
  private:
   /// Positions in `text_`.
@@ -66,7 +64,7 @@ class Scanner {
   const Catalogue& catalogue_;
   Scrub scrub_;
   LiteralFilter filter_;
-  Sightings sightings_;
+  LogMatches matched_;
   std::vector<Search> searches_;
   std::vector<PatternIndex> outdated_;  ///< their literals in the filter now only cost time
 

@@ -23,18 +23,19 @@ std::vector<Cause> best_of_each(const Candidates& candidates) {
 
 }  // namespace
 
-Triage find_causes(const Catalogue& catalogue, const Sightings& sightings,
+Triage find_causes(const Catalogue& catalogue, const LogMatches& matched,
                    const std::optional<Report>& report) {
   KnownStack stack = report ? stack_of_report(*report) : KnownStack{};
-  add_pasted_output(stack, catalogue, sightings);
-  const Candidates candidates = settle(match_signatures(catalogue, sightings), stack, catalogue,
-                                       sightings.saw(Landmark::job_failed));
+  add_pasted_output(stack, catalogue, matched);
+  const Candidates candidates = settle(match_signatures(catalogue, matched), stack, catalogue,
+                                       matched.saw(NamedPattern::job_failed));
   return {.causes = best_of_each(candidates),
           .stack = stack.products,
-          .empty_input = !sightings.any_text,
+          .empty_input = !matched.any_text,
           .diagnosed = report && report->facts.mpi,
           .open_host_copy = !candidates.empty() && is_host_copy(candidates.front()) &&
-                            !is_firm(candidates.front()) && sightings.saw(Landmark::device_fault)};
+                            !is_firm(candidates.front()) &&
+                            matched.saw(NamedPattern::device_fault)};
 }
 
 }  // namespace gmd::inline triage

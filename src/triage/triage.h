@@ -6,7 +6,7 @@
 namespace gmd::inline triage {
 
 /// `report` is the diagnosis of the job's MPI, where that is at hand.
-Triage find_causes(const Catalogue& catalogue, const Sightings& sightings,
+Triage find_causes(const Catalogue& catalogue, const LogMatches& matched,
                    const std::optional<Report>& report);
 
 }  // namespace gmd::inline triage

@@ -1,7 +1,7 @@
 // libFuzzer's entry point. GMD_FUZZ_TARGET names the parser.
 #include <cstdint>
 
-#include "system/environment.h"
+#include "model/environment.h"
 #include "targets.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

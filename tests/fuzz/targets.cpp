@@ -3,16 +3,17 @@
 #include <filesystem>
 #include <fstream>
 
-#include "diagnose/compare.h"
 #include "diagnose/diagnose.h"
-#include "diagnose/plan.h"
-#include "diagnose/prescription.h"
+#include "diagnose/gates/compare.h"
+#include "diagnose/gates/env.h"
+#include "diagnose/plan/plan.h"
 #include "inspect/inspect.h"
-#include "inspect/stack.h"
 #include "model/errors.h"
 #include "model/host_list.h"
-#include "model/info_output.h"
-#include "model/launch_settings.h"
+#include "mpi/mpich/collect.h"
+#include "mpi/mvapich/collect.h"
+#include "mpi/openmpi/collect.h"
+#include "privacy/secrets.h"
 #include "report/checks.h"
 #include "report/edit_text.h"
 #include "report/help.h"
@@ -22,9 +23,10 @@
 #include "report/shell.h"
 #include "report/text.h"
 #include "report/triage_text.h"
+#include "rules/launch_settings.h"
 #include "runner/records.h"
 #include "system/scratch.h"
-#include "system/secrets.h"
+#include "transport/ucx/collect.h"
 #include "triage/triage.h"
 
 namespace gmd::fuzz {
@@ -63,7 +65,7 @@ void render_all(const auto& record, const auto& result) {
 void use(const Report& report) {
   render_all(report, GatedReport{report});
   apply_gates(report, {{Requirement::parse("gpu:built,between_nodes,put")}});
-  render_exports(prescribe(report, Evidence::files).exports, Shell::sh);
+  render_exports(settings_for_env(report, Evidence::files).exports, Shell::sh);
   const Comparison comparison = compare(sample_report(), report);
   render_all(comparison, comparison);
 }
@@ -74,7 +76,7 @@ void use(const Survey& survey) {
 }
 
 void judge(const Facts& facts) {
-  next_requests(facts);
+  next_requests(facts, assess(facts));
   render_text(Report{facts, make_diagnosis(facts)}, {.verbose = true});
 }
 
@@ -99,10 +101,11 @@ void settings_files(std::string_view input) {
   facts.settings.clear();
   facts.runs.clear();
   Environment environment;
-  read_mca_files(facts, files, {.configuration = "/etc"}, input.size() % 2 == 0, environment);
-  read_mvapich2_files(facts, files, environment);
-  read_mpich_file(facts, files, "/etc/ucx.conf");
-  read_ucx_file(facts, files, "/etc/ucx.conf");
+  mpi::openmpi::read_mca_files(facts, files, {.configuration = "/etc"}, input.size() % 2 == 0,
+                               environment);
+  mpi::mvapich::read_mvapich2_files(facts, files, environment);
+  mpi::mpich::read_mpich_file(facts, files, "/etc/ucx.conf");
+  transport::ucx::read_ucx_file(facts, files, "/etc/ucx.conf");
   judge(facts);
 }
 
@@ -146,7 +149,7 @@ void triage_with(const Catalogue& catalogue, std::string_view log) {
   scanner.feed(log.substr(0, log.size() / 2));
   scanner.feed(log.substr(log.size() / 2));
   scanner.end_file();
-  const Triage result = find_causes(catalogue, scanner.sightings(), std::nullopt);
+  const Triage result = find_causes(catalogue, scanner.matched(), std::nullopt);
   render_text(result, {.verbose = true});
   render_json(result);
 }
@@ -154,7 +157,9 @@ void triage_with(const Catalogue& catalogue, std::string_view log) {
 void log(std::string_view input) {
   static const Catalogue catalogue = load_catalogue({});
   triage_with(catalogue, input);
-  parse_info_outputs(input);
+  for (const Names* names : all_names()) {
+    if (names->read_pasted != nullptr) names->read_pasted(input);
+  }
 }
 
 void site_files(std::string_view input) {

@@ -38,7 +38,7 @@ int compare(const BackendDiagnosis& real, const BackendDiagnosis& emulated) {
                 << name_of(other.result) << " emulated (" << one.detail << other.detail << ")\n";
     }
   }
-  std::cout << "  " << compared << " cells compared, " << different << " differences\n";
+  std::cout << "  " << compared << " results compared, " << different << " differences\n";
   return different > 0 ? 1 : 0;
 }
 

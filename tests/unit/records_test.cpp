@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "diagnose/plan.h"
+#include "diagnose/plan/plan.h"
 
 namespace gmd {
 namespace {
@@ -12,14 +12,14 @@ namespace {
 /// The records of a rank whose every step ends in `device_outcome`, each twice as the probe writes
 /// them.
 Words records_of(int rank, const std::string& device_outcome) {
-  Words bodies{"device ready 1 /libcuda.so.1 13000 GPU 1 ", "start node 0", "library MPI",
+  Words bodies{"device ready 1 /libcuda.so.1 13000 GPU 1  0", "start node 0", "library MPI",
                "world " + std::to_string(rank) + " 2"};
   for (const Step& step : all_steps()) {
     if (step.scope != Scope::within_node) continue;
     const std::string index = std::to_string(index_of(step));
     bodies.push_back("begin " + index);
     bodies.push_back("end " + index + ' ' + (step.memory == Memory::host ? "ok" : device_outcome) +
-                     " unknown a%20b");
+                     " unknown a%20b 0");
   }
   append(bodies, {"finalizing", "finished"});
   Words lines;
@@ -37,8 +37,7 @@ Verdict verdict_from(const std::string& output) {
   reader.feed(0, output);
   reader.finish();
   const Facts facts{{}, {{.ranks_asked = 2, .ranks = reader.ranks()}}};
-  const Prediction prediction;
-  return tested_verdict(read_transfers(facts, Backend::cuda, {}, prediction), prediction).verdict;
+  return assess(facts).front().own.tested();
 }
 
 TEST_CASE("records survive a launcher that interleaves ranks in the middle of lines") {

@@ -4,9 +4,9 @@
 
 #include <random>
 
-#include "diagnose/name_list.h"
-#include "model/info_output.h"
-#include "model/launch_settings.h"
+#include "mpi/openmpi/stack.h"
+#include "rules/launch_settings.h"
+#include "rules/name_list.h"
 
 namespace gmd {
 namespace {
@@ -43,10 +43,11 @@ TEST_CASE("a list that was changed to admit a name admits it, and nothing else c
       if (random() % 2 == 0) listed.push_back(name);
     }
     const Setting before{"UCX_TLS", (random() % 2 == 0 ? "^" : "") + join(listed, ",")};
-    if (before.value.empty() || NameList(&before).allows({"a"})) continue;
-    const Setting after{"UCX_TLS", NameList(&before).admitting({"a"}, "all")};
+    if (before.value.empty() || NameList(&before, true, "all").allows({"a"})) continue;
+    const Setting after{"UCX_TLS", NameList(&before, true, "all").admitting({"a"})};
     for (const std::string& name : names) {
-      REQUIRE(NameList(&after).allows({name}) == (name == "a" || NameList(&before).allows({name})));
+      REQUIRE(NameList(&after, true, "all").allows({name}) ==
+              (name == "a" || NameList(&before, true, "all").allows({name})));
     }
   }
 }
@@ -65,13 +66,13 @@ TEST_CASE("each launcher's way of setting a variable is read") {
 }
 
 TEST_CASE("ompi_info's enumerator lines are not taken for the value") {
-  const auto info = parse_info_output(
+  const auto info = mpi::openmpi::read_ompi_info(
       "ompi:version:full:4.1.4\r\n"
       "mca:mpi:base:param:mpi_built_with_cuda_support:value:false\r\n"
       "mca:mpi:base:param:mpi_built_with_cuda_support:enumerator:value:1:true\r\n");
-  REQUIRE(info);
-  CHECK(info->built_with_cuda == false);
-  CHECK_FALSE(parse_info_output("error while loading shared libraries"));
+  CHECK(info.version == "4.1.4");
+  CHECK(info.built_with_cuda == false);
+  CHECK(mpi::openmpi::read_ompi_info("error while loading shared libraries").version.empty());
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "model/errors.h"
-#include "model/info_output.h"
+#include "mpi/openmpi/stack.h"
 
 namespace gmd {
 namespace {
@@ -15,7 +15,7 @@ const Catalogue& catalogue() {
   return loaded;
 }
 
-Sightings scan(std::string_view log, const std::function<std::size_t()>& piece_size) {
+LogMatches scan(std::string_view log, const std::function<std::size_t()>& piece_size) {
   Scanner scanner(catalogue(), [](std::string line) { return line; });
   scanner.start_file("log");
   while (!log.empty()) {
@@ -24,16 +24,16 @@ Sightings scan(std::string_view log, const std::function<std::size_t()>& piece_s
     log.remove_prefix(piece.size());
   }
   scanner.end_file();
-  return scanner.sightings();
+  return scanner.matched();
 }
 
-Sightings scan(std::string_view log) {
+LogMatches scan(std::string_view log) {
   return scan(log, [&] { return log.size(); });
 }
 
-std::string ranking_of(const Sightings& sightings) {
+std::string ranking_of(const LogMatches& matched) {
   std::string text;
-  for (const Cause& cause : find_causes(catalogue(), sightings, std::nullopt).causes)
+  for (const Cause& cause : find_causes(catalogue(), matched, std::nullopt).causes)
     text += cause.id + ':' + std::string(name_of(cause.confidence)) + ' ';
   return text;
 }
@@ -88,8 +88,8 @@ TEST_CASE("what is seen does not depend on how the log arrives") {
   for (const std::size_t largest : {1U, 7U, 5000U, 70000U}) {
     std::string log;
     for (const Words& lines : sample_logs()) log += disfigured(lines, random);
-    const Sightings whole = scan(log);
-    const Sightings pieces = scan(log, [&] { return 1 + random() % largest; });
+    const LogMatches whole = scan(log);
+    const LogMatches pieces = scan(log, [&] { return 1 + random() % largest; });
     CHECK(pieces.info_output == whole.info_output);
     for (std::size_t i = 0; i < whole.lines.size(); ++i)
       CHECK((holds_line({whole.lines[i]}, pieces.lines[i]) &&
@@ -105,7 +105,7 @@ TEST_CASE("the prefilter finds the lines that the expressions alone find") {
       lines.push_back(std::string(random() % 8, ' ') + literal + "(");
   }
   for (const Words& log : sample_logs()) append(lines, log);
-  const Sightings sightings = scan(join(lines, "\n"));
+  const LogMatches matched = scan(join(lines, "\n"));
   std::uint64_t total = 0;
   for (std::size_t i = 0; i < catalogue().patterns.size(); ++i) {
     const auto matches = [&](const std::string& line) {
@@ -114,9 +114,8 @@ TEST_CASE("the prefilter finds the lines that the expressions alone find") {
     const auto expected =
         static_cast<std::uint64_t>(std::count_if(lines.begin(), lines.end(), matches));
     // A pattern whose lines are never shown is counted only once.
-    CHECK(
-        (sightings.lines[i].count == expected || (sightings.lines[i].count == 1 && expected > 1)));
-    total += sightings.lines[i].count;
+    CHECK((matched.lines[i].count == expected || (matched.lines[i].count == 1 && expected > 1)));
+    total += matched.lines[i].count;
   }
   CHECK(total > 300);
 }
@@ -131,10 +130,10 @@ TEST_CASE("a message is found anywhere in a line that is longer than the scanner
         text += " Read -1, expected 1, errno = 141";
       return text;
     };
-    const Sightings sightings = scan("first\n" + misses() + ", expected 9, errno = 14 " + misses(),
-                                     [&] { return 1 + random() % 30000; });
-    CHECK(sightings.line_of(Landmark::device_fault).line == 2);
-    CHECK(contains(sightings.line_of(Landmark::device_fault).text, "expected 9, errno = 14 "));
+    const LogMatches matched = scan("first\n" + misses() + ", expected 9, errno = 14 " + misses(),
+                                    [&] { return 1 + random() % 30000; });
+    CHECK(matched.line_of(NamedPattern::device_fault).line == 2);
+    CHECK(contains(matched.line_of(NamedPattern::device_fault).text, "expected 9, errno = 14 "));
   }
 }
 
@@ -151,7 +150,7 @@ signature = {pattern = 'the start.*and the long ending', confidence = "likely"})
       scanner.feed("and the long ending\nthe start" + std::string(random() % 4000, ' ') +
                    "and the long ending\n");
     scanner.end_file();
-    CHECK(scanner.sightings().lines.back().count == 600);
+    CHECK(scanner.matched().lines.back().count == 600);
   }
 }
 
@@ -163,7 +162,7 @@ TEST_CASE("a pattern needs a long literal in each alternative") {
 }
 
 TEST_CASE("ompi_info is read after a terminal has wrapped it") {
-  const InfoReport info = parse_info_outputs(R"(
+  const InfoReport info = mpi::openmpi::read_ompi_info(R"(
                 Open MPI: 5.0.1
   Configure command line: '--prefix=/opt/mpi'
                           '--with-cuda=/opt/cuda' '--without-rocm'
@@ -173,8 +172,7 @@ TEST_CASE("ompi_info is read after a terminal has wrapped it") {
            MCA opal base: informational "opal_built_with_cuda_support"
                           (current value:
                           "false", data source: default, type: bool)
-)")
-                              .openmpi;
+)");
   CHECK(info.version == "5.0.1");
   CHECK(info.configure == "'--prefix=/opt/mpi' '--with-cuda=/opt/cuda' '--without-rocm'");
   CHECK(info.components == Words{"coll/monitoring"});

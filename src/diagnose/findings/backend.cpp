@@ -1,0 +1,144 @@
+// One backend's findings: the causes of its verdict, the doubts about it, and the rest.
+#include "diagnose/findings/findings.h"
+
+namespace gmd::inline diagnose {
+namespace {
+
+/// Of two findings about the same thing, the first stays.
+void add_new(Findings& findings, const Findings& more) {
+  for (const Finding& finding : more) {
+    const bool repeats =
+        finding.id == FindingId::setting_invalid || finding.id == FindingId::setting_misspelled ||
+        finding.id == FindingId::setting_ignored || finding.id == FindingId::library_not_loadable;
+    const auto same = [&](const Finding& old) {
+      return old.id == finding.id && old.backend == finding.backend &&
+             (!repeats || old.summary == finding.summary);
+    };
+    if (std::none_of(findings.begin(), findings.end(), same)) findings.push_back(finding);
+  }
+}
+
+/// Why the verdict is not `yes`.
+Findings causes_of(const Assessment& own, const ClusterFindings& cluster, const Findings& obstacles,
+                   const std::optional<SettingsFix>& fix) {
+  const Verdict verdict = own.overall.verdict;
+  Findings causes;
+  if (verdict == Verdict::yes) return causes;
+  if (!cluster.causes.empty() && cluster.causes.front().id == FindingId::node_at_fault)
+    causes.push_back(cluster.causes.front());
+  if (verdict == Verdict::unknown) add_new(causes, obstacles);
+  if (fails(verdict) && own.transfers.is_intermittent())
+    add_new(causes, intermittent_failures(own.transfers));
+  add_new(causes, own.deciding_path().causes);
+  if (fails(verdict)) add_new(causes, cluster.causes);
+  if (fails(verdict) && causes.empty()) causes.push_back(unexplained_failure(own.transfers));
+  for (Finding& cause : causes) {
+    if (fails(verdict)) cause.severity = Severity::error;
+    cause.is_reason = &cause == &causes.front();
+    // With stacked faults no part works alone, so each finding gives the whole change.
+    if (!fix || (cause.fix.change.empty() && cause.id != FindingId::device_transfer_failed &&
+                 cause.hosts.empty()))
+      continue;
+    cause.fix.change = fix->change;
+    cause.fix.verified_on = fix->verified_on;
+  }
+  return causes;
+}
+
+/// What limits the evidence, or lies outside the tested scope.
+Findings doubts_about(const Facts& facts, const Assessment& own, const ClusterFindings& cluster,
+                      const Findings& obstacles) {
+  const Verdict verdict = own.overall.verdict;
+  const Path& path = own.deciding_path();
+  Findings doubts = verdict == Verdict::unknown ? Findings{} : obstacles;
+  std::erase_if(doubts, [&](const Finding& one) {
+    return verdict == Verdict::no &&
+           (one.id == FindingId::launch_failed || one.id == FindingId::emulator_limit);
+  });
+  const bool nodes_explain = fails(verdict) && !cluster.causes.empty();
+  if (path.verdict() != verdict && path.verdict() != Verdict::unknown &&
+      verdict != Verdict::unknown && !nodes_explain) {
+    Finding note{.id = FindingId::prediction_contradicted,
+                 .summary = fmt::format("The files predicted {}, but the transfers decide",
+                                        name_of(path.verdict())),
+                 .fix = {"Do not rely on --depth files for this installation."}};
+    for (const Finding& cause : path.causes) note.evidence.push_back({cause.summary});
+    doubts.push_back(note);
+  }
+  // A failure that is only foreseen between nodes does not lower the verdict, but must be seen.
+  const bool files_were_wrong = verdict == Verdict::yes && fails(path.verdict());
+  if (&path != &own.prediction.between && fails(own.between_nodes.verdict) && !files_were_wrong) {
+    Findings between = own.prediction.between.causes;
+    for (Finding& cause : between) cause.summary = "Between nodes: " + cause.summary;
+    add_new(doubts, between);
+  }
+  if (facts.question.depth == Depth::live && facts.launcher.kind == LauncherKind::none)
+    doubts.push_back(launcher_not_found(facts));
+  return doubts;
+}
+
+Findings other_findings(const Facts& facts, const Assessment& own, const BackendDiagnosis& judged) {
+  Findings found = abandoned_launches(facts, own.transfers);
+  append(found, node_findings(facts, own.backend, own.prediction));
+  // A driver that worked outweighs what the files say against it.
+  std::erase_if(found, [&](const Finding& one) {
+    return judged.usable_here.answer == Answer::yes &&
+           (one.id == FindingId::gpu_not_usable || one.id == FindingId::libcuda_not_found);
+  });
+  if (const Run* run = describing_run(facts, own.backend))
+    append(found, placement_findings(facts, *run));
+  append(found, late_device_findings(facts, own.backend, own.prediction));
+  append(found, own.prediction.notes);
+  // What was tried needs no guess.
+  if (facts.program ||
+      !own.transfers.results.contains(index_of({Operation::iallreduce, Memory::device, 64 * kKiB})))
+    append(found, program_findings(facts, own.backend, own.prediction));
+  return found;
+}
+
+std::string what_works(const Assessment& own, const BackendDiagnosis& judged) {
+  Words failing;
+  for (const auto& [step, result, route, detail] : judged.operations) {
+    if (!is_failure(result) || step.memory == Memory::host) continue;
+    add_once(failing, step.memory == Memory::device
+                          ? std::string(title_of(step.operation))
+                          : replace_all(std::string(name_of(step.memory)), "_", " ") + " buffers");
+  }
+  if (!own.overall.tested && judged.predicted_operations.at(Operation::iallreduce) == Answer::no)
+    failing.emplace_back(title_of(Operation::iallreduce));
+  return (own.overall.tested ? "Device buffers work" : "Device buffers should work") +
+         (failing.empty() ? "" : ", except with " + join(failing, ", ")) +
+         (own.failure_at_end ? ", but the job then fails in MPI_Finalize" : "");
+}
+
+}  // namespace
+
+Explanation explain(const Facts& facts, const BackendAssessment& assessed,
+                    const BackendDiagnosis& judged) {
+  if (!facts.mpi) return {"No MPI was found"};
+  const Assessment& own = assessed.own;
+  const ClusterFindings cluster = cluster_findings(facts, own.backend, own.transfers);
+  const Findings obstacles = launch_obstacles(facts, own.backend, own.transfers);
+  Findings found = causes_of(own, cluster, obstacles, judged.fix);
+  const std::string reason = !found.empty() ? found.front().summary
+                             : judged.verdict == Verdict::yes
+                                 ? what_works(own, judged)
+                                 : "The files do not settle it; a transfer would";
+  if (!assessed.asked) return {reason, found};
+  // The nodes' notes come last, since this node's own say the same with their evidence and fix.
+  for (const Findings& more :
+       {transfer_notes(assessed, judged), doubts_about(facts, own, cluster, obstacles),
+        other_findings(facts, own, judged), cluster.notes})
+    add_new(found, more);
+  const ScopeVerdict& within = own.within_node;
+  const bool node_passed =
+      within.tested && within.evidence == Evidence::device && within.verdict == Verdict::yes;
+  for (Finding& finding : found) {
+    finding.backend = own.backend;
+    if (node_passed && finding.id == FindingId::gpu_isolation_blocks_ipc)
+      finding.severity = Severity::info;
+  }
+  return {reason, found};
+}
+
+}  // namespace gmd::inline diagnose

@@ -1,0 +1,123 @@
+#include "diagnose/gates/env.h"
+
+#include "model/capability.h"
+#include "rules/descriptors.h"
+
+namespace gmd::inline diagnose {
+namespace {
+
+/// Those that were named, or that the node has. Failing that, the first that the MPI was built for.
+std::vector<const BackendDiagnosis*> backends_that_matter(const Report& report) {
+  std::vector<const BackendDiagnosis*> asked;
+  std::vector<const BackendDiagnosis*> needed;
+  for (const BackendDiagnosis& one : report.diagnosis.backends) {
+    if (!one.asked) continue;
+    asked.push_back(&one);
+    if (!report.facts.question.backends.empty() || report.facts.node.count_gpus(one.backend) > 0)
+      needed.push_back(&one);
+  }
+  const auto built = std::find_if(asked.begin(), asked.end(),
+                                  [](auto* one) { return one->built.answer == Answer::yes; });
+  if (needed.empty() && built != asked.end()) return {*built};
+  return needed.empty() ? asked : needed;
+}
+
+bool crashes_without_gpu(const Facts& facts, const std::string& name) {
+  const Product& product = product_of(facts.mpi.value());
+  return std::ranges::any_of(
+             product.switches,
+             [&](const GpuSwitch& one) { return one.name == name && one.crashes_without_gpu; }) ||
+         (product.crashes_without_gpu != nullptr && product.crashes_without_gpu(facts, name));
+}
+
+EnvResult refusal(const Report& report, const BackendDiagnosis& backend, const std::string& reason,
+                  ExitStatus status, const std::string& why) {
+  EnvResult refused{
+      status, {}, {fmt::format("{}: {}. {}", title_of(backend.backend), reason, why)}};
+  for (const Finding& finding : report.diagnosis.findings) {
+    const bool explains = finding.severity == Severity::error || finding.is_reason;
+    if (finding.backend != backend.backend || backend.fix) continue;
+    if (finding.id == FindingId::finalize_failed && backend.verdict != Verdict::yes)
+      refused.messages.push_back(finding.summary + '.');
+    if (!explains) continue;
+    refused.messages.push_back(finding.fix.text);
+    for (const std::string& line : finding.fix.recipe) refused.messages.push_back("  " + line);
+  }
+  return refused;
+}
+
+/// Nothing if the backend works as it is, or has a fix that may be printed.
+std::optional<EnvResult> objection(const Report& report, const BackendDiagnosis& backend,
+                                   Evidence accept) {
+  const Capability known =
+      backend.fix ? capability_once_fixed(report, backend) : capability(report, backend);
+  const auto undecided = [&](const std::string& why) {
+    return refusal(report, backend, known.reason, ExitStatus::undecided, why);
+  };
+  if (known.verdict == Verdict::unknown) return undecided("Nothing could be proved.");
+  if (known.verdict != Verdict::yes)
+    return refusal(report, backend, known.reason, ExitStatus::not_met, "No variable can fix that.");
+  const std::string& why = product_of(report.facts.mpi.value()).why_env_needs_program;
+  if (backend.fix && !why.empty() && !report.facts.program)
+    return undecided(why + ", so name yours: env PROGRAM");
+  if (known.answer(accept) == Answer::yes) return std::nullopt;
+  const bool in_part = known.evidence == Evidence::files &&
+                       (backend.fix ? backend.fix->tested_in_part : !backend.operations.empty());
+  return undecided(fmt::format("No probe{} has confirmed {}{}; --accept {} takes it as it is.",
+                               accept == Evidence::device ? " on a GPU" : "",
+                               in_part ? "all of " : "", backend.fix ? "the fix" : "that",
+                               name_of(known.evidence)));
+}
+
+EnvResult exports_for(const Facts& facts, const BackendDiagnosis& backend) {
+  const SettingsFix& fix = backend.fix.value();
+  EnvResult result;
+  for (const auto& [name, value] : fix.change.env) {
+    const bool guarded = crashes_without_gpu(facts, name);
+    result.exports.push_back(
+        {name, value, guarded ? std::string(row_of(backend.backend).device_file) : ""});
+    if (guarded)
+      result.messages.push_back(name +
+                                " crashes jobs without a GPU, so it is set only on a node that has "
+                                "one. Use these lines in the job script.");
+  }
+  if (!fix.change.launcher_args.empty())
+    result.messages.push_back("The launch line needs " + join_shell(fix.change.launcher_args) +
+                              " as well.");
+  if (!fix.verified_on)
+    result.messages.emplace_back(fix.tested_in_part
+                                     ? "A probe could test these settings only in part."
+                                     : "No probe has confirmed these settings.");
+  return result;
+}
+
+}  // namespace
+
+EnvResult settings_for_env(const Report& report, Evidence accept) {
+  if (!report.facts.mpi)
+    return {
+        ExitStatus::undecided, {}, {"No MPI was found. Load its module, or name it with --mpi."}};
+  const BackendDiagnosis* cured = nullptr;
+  for (const BackendDiagnosis* backend : backends_that_matter(report)) {
+    if (auto refused = objection(report, *backend, accept)) return *refused;
+    if (!backend->fix) continue;
+    // Each was proved alone.
+    if (cured != nullptr && cured->fix->change != backend->fix->change)
+      return {ExitStatus::undecided,
+              {},
+              {"The backends need different settings. Choose one with --backend."}};
+    cured = backend;
+  }
+  EnvResult result = cured != nullptr ? exports_for(report.facts, *cured) : EnvResult{};
+  for (const BackendDiagnosis* backend : backends_that_matter(report)) {
+    if (backend->verdict == Verdict::yes && fails(backend->between_nodes.verdict)) {
+      result.messages.push_back(
+          fmt::format("{} works within a node, but is predicted to fail between nodes. Run this on "
+                      "two, or with --depth files --accept files, for the fix.",
+                      title_of(backend->backend)));
+    }
+  }
+  return result;
+}
+
+}  // namespace gmd::inline diagnose

@@ -1,0 +1,18 @@
+// From a report to the variables that a user's shell should get, or to why it gets none.
+#pragma once
+
+#include "diagnose/gates/gate.h"
+#include "model/exports.h"
+
+namespace gmd::inline diagnose {
+
+struct EnvResult {
+  ExitStatus status = ExitStatus::met;
+  std::vector<Export> exports;  ///< empty unless the status is `met`
+  Words messages;
+};
+
+/// `accept` is the weakest evidence that counts as proof.
+EnvResult settings_for_env(const Report& report, Evidence accept);
+
+}  // namespace gmd::inline diagnose

@@ -1,0 +1,90 @@
+#include "diagnose/judge/assessment.h"
+#include "diagnose/judge/driver.h"
+
+namespace gmd::inline diagnose {
+namespace {
+
+/// What the ranks found under the user's own settings.
+struct DeviceSeen {
+  std::optional<bool> claim;
+  std::string name;
+  std::optional<Link> usable_here;
+};
+
+DeviceSeen device_seen(const Facts& facts, Backend backend) {
+  DeviceSeen seen;
+  for (const Run& run : facts.runs) {
+    if (run.backend != backend || !run.change.empty() || run.purpose == Purpose::bench ||
+        run.purpose == Purpose::late_device)
+      continue;
+    const RankLog* without = rank_without_device(run);
+    for (const RankLog& rank : run.ranks) {
+      if (rank.claim && seen.claim != false) seen.claim = rank.claim;
+      if (!rank.device) continue;
+      if (rank.device->status == DeviceStatus::ready) seen.name = rank.device->name;
+      if (rank.host != facts.node.host || rank.device->emulated ||
+          rank.device->status == DeviceStatus::emulator_failed)
+        continue;
+      seen.usable_here = without == nullptr ? Link{Answer::yes, {rank.device->name}}
+                                            : Link{Answer::no, {without->device.value().detail}};
+    }
+  }
+  return seen;
+}
+
+OperationAnswers tested_operations(const Transfers& transfers) {
+  OperationAnswers seen;
+  for (const auto& [index, tried] : transfers.results) {
+    if (tried.outcome.step.memory != Memory::device) continue;
+    const Answer answer = answer_of(tried.outcome.result, Verdict::yes);
+    Answer& worst = seen.try_emplace(tried.outcome.step.operation, answer).first->second;
+    worst = std::min(worst, answer);
+  }
+  return seen;
+}
+
+std::optional<SettingsFix> choose_fix(const BackendAssessment& assessed) {
+  // Where the files see no fault or were wrong, a fix is offered only once a probe passed with it.
+  bool needs_proof = assessed.own.prediction.verdict() == Verdict::yes;
+  for (const Assessment& trial : assessed.fixes) {
+    if (trial.tested() == Verdict::yes && !trial.failure_at_end) {
+      const bool in_part = trial.overall.evidence == Evidence::files;
+      return SettingsFix{trial.change, tested_operations(trial.transfers),
+                         in_part ? std::nullopt : std::optional(trial.overall.evidence), in_part};
+    }
+    needs_proof = needs_proof || fails(trial.tested()) || trial.failure_at_end;
+    if (!needs_proof) return SettingsFix{trial.change, trial.prediction.operations()};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+BackendDiagnosis judge(const Facts& facts, const BackendAssessment& assessed) {
+  const Assessment& own = assessed.own;
+  const auto link = [&](const Link& predicted) {
+    const bool overruled = own.tested() == Verdict::yes && predicted.answer != Answer::yes;
+    return overruled ? Link{Answer::yes, {"the transfers show it"}} : predicted;
+  };
+  const DeviceSeen seen = device_seen(facts, own.backend);
+  std::vector<OperationResult> operations;
+  for (const auto& [index, tried] : own.transfers.results) operations.push_back(tried.outcome);
+  return {.backend = own.backend,
+          .asked = assessed.asked,
+          .verdict = own.overall.verdict,
+          .evidence = own.overall.evidence,
+          .built = link(own.prediction.built),
+          .enabled = link(own.prediction.enabled),
+          .transport = link(own.deciding_path().link),
+          .usable_here = seen.usable_here ? *seen.usable_here
+                                          : usable_by_files(facts, own.backend, own.prediction),
+          .within_node = own.within_node,
+          .between_nodes = own.between_nodes,
+          .operations = std::move(operations),
+          .predicted_operations = own.prediction.operations(),
+          .fix = choose_fix(assessed),
+          .claim = seen.claim,
+          .device = seen.name};
+}
+
+}  // namespace gmd::inline diagnose

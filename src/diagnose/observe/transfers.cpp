@@ -1,0 +1,136 @@
+#include "diagnose/observe/transfers.h"
+
+#include <set>
+
+namespace gmd::inline diagnose {
+namespace {
+
+void keep_earlier_failure(StepResult& tried) {
+  auto& [step, result, route, detail] = tried.outcome;
+  if (!tried.passed) return;
+  if (result == Result::fail || !tried.unproven_failure.empty()) {
+    tried.outcome = {step, Result::fail, Route::unknown,
+                     "it fails in only some launches: " +
+                         (result == Result::fail ? detail : tried.unproven_failure)};
+  } else if (tried.saw_wrong_data) {
+    tried.outcome = {step, Result::inconclusive, Route::unknown,
+                     "the data was right in one launch, and wrong in one that had other trouble"};
+  }
+}
+
+std::vector<Scope> scopes_of(const Run& run) {
+  const Words ranks = run.rank_hosts();
+  const std::set hosts(ranks.begin(), ranks.end());
+  std::vector<Scope> scopes;
+  if (hosts.size() < ranks.size()) scopes.push_back(Scope::within_node);
+  if (hosts.size() > 1) scopes.push_back(Scope::between_nodes);
+  return scopes;
+}
+
+/// An operation says nothing about GPUs unless it works on host buffers.
+void apply_controls(Transfers& transfers) {
+  for (const auto& [index, control] : transfers.results) {
+    const Step& host = control.outcome.step;
+    if (host.memory != Memory::host || control.outcome.result == Result::pass || !control.settled)
+      continue;
+    for (auto& [other, tried] : transfers.results) {
+      const Step step = tried.outcome.step;
+      if (step.memory == Memory::host || step.scope != host.scope ||
+          (step.operation != host.operation && !is_core(host.operation)))
+        continue;
+      tried = {{step, Result::skipped, Route::unknown, "host buffers fail too"}, true};
+    }
+  }
+}
+
+/// Where the CPU can read device memory, correct data proves nothing by itself. Point-to-point
+/// needs the witness. It misleads for the rest, which are held against the files instead.
+void apply_witness(Transfers& transfers, const Prediction& prediction) {
+  std::set<Scope> unaware;
+  for (auto& [index, tried] : transfers.results) {  // point-to-point comes first
+    auto& [step, result, route, detail] = tried.outcome;
+    if (result != Result::pass ||
+        has(std::array{Memory::host, Memory::managed, Memory::pinned}, step.memory))
+      continue;
+    if (is_point_to_point(step.operation) ? !tried.witnessed : unaware.contains(step.scope)) {
+      result = Result::host_access_only;
+      detail = "the data arrived, but the MPI was not seen to recognise device memory";
+      if (is_plain_device(step.memory)) unaware.insert(step.scope);
+    } else if (!is_point_to_point(step.operation) &&
+               prediction.path(step.scope).answer(step.operation) == Answer::no) {
+      result = Result::host_access_only;
+      detail = "the data arrived, and the files show that the CPU moved it";
+    }
+  }
+}
+
+}  // namespace
+
+Transfers read_transfers(const Facts& facts, Backend backend, const Change& change,
+                         const Prediction& prediction, Purpose purpose) {
+  Transfers transfers;
+  for (const Run& run : facts.runs) {
+    if (run.purpose != purpose || run.backend != backend || run.change != change) continue;
+    transfers.runs.push_back(&run);
+    for (const RankLog& rank : run.ranks) {
+      // Where the record is lost, nothing shows that the device was real.
+      transfers.emulated = transfers.emulated || !rank.device || rank.device->emulated;
+      transfers.cpu_reads_device = transfers.cpu_reads_device || rank.cpu_reads_device;
+    }
+    if (!formed_one_job(run)) continue;
+    for (const Scope scope : scopes_of(run)) add_once(transfers.scopes, scope);
+    for (const Step& step : all_steps()) {
+      if (has(transfers.scopes, step.scope))
+        transfers.results.try_emplace(index_of(step), StepResult{{step}});
+    }
+  }
+  for (const Run* run : transfers.runs) {
+    add_launch(transfers.results, facts, *run, prediction);
+    transfers.settled_after.push_back(
+        std::ranges::count_if(transfers.results, [](auto& entry) { return entry.second.settled; }));
+  }
+  for (auto& [index, tried] : transfers.results) keep_earlier_failure(tried);
+  apply_controls(transfers);
+  if (transfers.cpu_reads_device) apply_witness(transfers, prediction);
+  return transfers;
+}
+
+std::optional<std::string> Transfers::failure_at_end() const {
+  const auto got_there = [](const RankLog& rank) { return rank.phase >= Phase::finalizing; };
+  for (const Run* run : runs) {
+    if (!formed_one_job(*run)) continue;
+    for (const RankLog& rank : run->ranks) {
+      if (got_there(rank) && rank.death) return describe(*rank.death);
+    }
+    if (std::ranges::all_of(run->ranks, got_there) &&
+        (run->ending != Ending::exited || run->status != 0))
+      return describe_ending(*run);
+  }
+  return std::nullopt;
+}
+
+bool Transfers::is_intermittent() const {
+  return std::ranges::any_of(results, [](const auto& entry) {
+    return entry.second.is_intermittent() && entry.second.outcome.step.decides_verdict();
+  });
+}
+
+const StepResult* Transfers::failed_control(Scope scope) const {
+  for (const auto& [index, tried] : results) {
+    const Step& step = tried.outcome.step;
+    const Result result = tried.outcome.result;
+    if (step.scope == scope && step.is_core_control() &&
+        (result == Result::fail || result == Result::inconclusive))
+      return &tried;
+  }
+  return nullptr;
+}
+
+bool Transfers::reached_device() const {
+  return std::ranges::any_of(results, [](const auto& entry) {
+    return entry.second.outcome.step.memory != Memory::host &&
+           entry.second.outcome.result != Result::skipped;
+  });
+}
+
+}  // namespace gmd::inline diagnose

@@ -1,0 +1,30 @@
+// Flux, which can run inside another scheduler's job.
+#include "rules/descriptors.h"
+
+namespace gmd::launchers::flux {
+namespace {
+
+/// Its size is in no variable or file. Its system instance would queue the job.
+std::optional<Words> allocation(const Environment& environment, const ReadFile& /*read*/) {
+  const std::string uri = environment.get("FLUX_URI");
+  return uri.empty() || contains(uri, "/run/flux/") ? std::nullopt : std::optional(Words{});
+}
+
+}  // namespace
+
+LauncherType descriptor() {
+  return {.title = "Flux",
+          .names = {.local_rank_variables = {"FLUX_TASK_LOCAL_ID"}},
+          .programs = {"flux"},
+          .starts_any_mpi = true,
+          .scheduler = Scheduler::flux,
+          .precedence = 3,
+          .allocation = allocation,
+          .how_to_count_nodes = "$(flux getattr size)",
+          .add_arguments = [](Launch& launch, const Launcher&, const JobShape& job) {
+            append(launch.words, {"run", "-N", job.nodes, "--tasks-per-node=" + job.ranks_per_node,
+                                  "--exclusive"});
+          }};
+}
+
+}  // namespace gmd::launchers::flux

@@ -1,0 +1,65 @@
+// MVAPICH from 3.0, which has MPICH's ch4 device, and MVAPICH2, whose own query ignores the switch.
+#include "mpi/mpich/rules.h"
+
+namespace gmd::mpi::mvapich {
+namespace {
+
+constexpr mpich::Dialect kDialect{"MVP_", FindingId::mvapich_cuda_not_enabled};
+
+Prediction predict_mvapich2(const Facts& facts, Backend backend) {
+  const Switch gpu_switch{{backend == Backend::rocm ? "MV2_USE_ROCM" : "MV2_USE_CUDA"},
+                          false,
+                          FindingId::mvapich_cuda_not_enabled};
+  Prediction prediction =
+      judge_build_and_switch(facts, backend, has(facts.mpi.value().gpu_code, backend), gpu_switch);
+  use_own_transports(prediction, "shared memory", "mrail");
+  return prediction;
+}
+
+/// Its configure takes up no toolkit by itself, and the job may not have set the switch.
+std::optional<PastedOutput> read_pasted_mvapich2(std::string_view text) {
+  auto output =
+      mpich::read_pasted_version(text, {.vendor = Vendor::mvapich, .product = "MVAPICH2"});
+  if (!output) return output;
+  PartialFacts& build = output->readings.front();
+  build.confidence = Confidence::likely;
+  output->readings.push_back(
+      {build.facts, Confidence::possible, {FindingId::mvapich_cuda_not_enabled}, build.shown_by});
+  if (output->readings.back().facts.mpi->gpu_code.empty()) output->readings.pop_back();
+  return output;
+}
+
+}  // namespace
+
+std::vector<Product> products() {
+  Product current = mpich::derivative("MVAPICH", [](const Facts& facts, Backend backend) {
+    return mpich::predict_ch4(facts, backend, kDialect);
+  });
+  current.names.settings = mpich::control_variables(kDialect);
+  current.names.local_rank_variables = {"MV2_COMM_WORLD_LOCAL_RANK", "MVP_COMM_WORLD_LOCAL_RANK"};
+  current.names.read_pasted = [](std::string_view text) {
+    return mpich::read_pasted_version(text, {.vendor = Vendor::mvapich, .product = "MVAPICH"});
+  };
+  current.switches = {{"MVP_ENABLE_GPU"}};
+  current.rebuild.package = "mvapich";
+  current.read_info = [](std::string_view text) {
+    return mpich::read_version_output(text, "MVAPICH");
+  };
+
+  Product old = mpich::derivative("MVAPICH2", predict_mvapich2);
+  old.names.not_misspellings = {"MV2_USE_RoCE"};
+  old.names.read_pasted = read_pasted_mvapich2;
+  old.switches = {{"MV2_USE_CUDA", true, Backend::cuda}, {"MV2_USE_ROCM", true, Backend::rocm}};
+  old.rebuild.package = "mvapich2";
+  old.rebuild.gpu_options = [](const Mpi& mpi, Backend backend, const std::string& toolkit) {
+    Words options = mpich::derivative("", nullptr).rebuild.gpu_options(mpi, backend, toolkit);
+    if (backend == Backend::cuda) options.insert(options.begin(), "--enable-cuda");
+    return options;
+  };
+  old.read_info = [](std::string_view text) {
+    return mpich::read_version_output(text, "MVAPICH2");
+  };
+  return {current, old};
+}
+
+}  // namespace gmd::mpi::mvapich

@@ -1,0 +1,307 @@
+// Which pml and transport Open MPI selects, and what they do with a device buffer.
+#include "mpi/openmpi/stack.h"
+
+namespace gmd::mpi::openmpi {
+namespace {
+
+constexpr int kWithdrawn = -1;
+
+class Router {
+ public:
+  Router(const OpenMpiStack& stack, Answer core, Scope scope, const std::vector<NetworkCard>& cards)
+      : stack_(stack), core_(core), scope_(scope), cards_(cards), ucx_(stack.ucx()) {}
+
+  Path route() {
+    const std::string pml = select_pml();
+    const bool started = core_ != Answer::yes || gpu_support_starts();
+    if (!started) core_ = Answer::no;
+    path_.set_all(core_);
+    path_.nonblocking_reductions = Answer::no;  // libnbc reduces on the CPU
+    path_.transport = pml;
+    path_.link = {has(stack_.mpi.gpu_code, stack_.backend) ? Answer::yes : core_, {pml}};
+    if (pml == "ucx") through_ucx();
+    if (pml == "ob1") through_btl();
+    if (pml == "cm") through_mtl();
+    if (pml == "yalla")
+      refuse_transport("pml/yalla (MXM) copies buffers on the CPU", "pml", "^yalla");
+    if (pml.empty()) no_transport("No pml component can be selected", "pml");
+    if (!started) blame_btl_list(pml);
+    if (pml != "ob1") path_.offer_slower_route(stack_.facts, "OMPI_MCA_pml", "ob1");
+    judge_reductions();
+    const Component* component = stack_.installed("pml", pml);
+    if (component != nullptr && component->plugin) {
+      if (const auto failure = load_failure(stack_.facts.libraries, component->library))
+        path_.put_in_doubt(*failure);
+    }
+    return path_;
+  }
+
+ private:
+  [[nodiscard]] bool has_card(std::string_view driver) const {
+    return std::any_of(cards_.begin(), cards_.end(),
+                       [&](const NetworkCard& card) { return card.driver.starts_with(driver); });
+  }
+
+  /// opal_common_ucx_support_level: full priority needs a listed transport on a listed card.
+  [[nodiscard]] int ucx_priority() const {
+    const int full = stack_.number("pml_ucx_priority", 51);
+    if (stack_.version < Version{4, 0, 6} || stack_.version == Version{4, 1, 0}) return full;
+    const Setting usual_transports{"",
+                                   "rc_verbs,ud_verbs,rc_mlx5,dc_mlx5,ud_mlx5,cuda_ipc,rocm_ipc"};
+    const Setting* named = stack_.parameter({"opal_common_ucx_tls", "pml_ucx_tls"});
+    const NameList transports(named != nullptr ? named : &usual_transports);
+    const Setting* drivers = stack_.parameter({"opal_common_ucx_devices", "pml_ucx_devices"});
+    const Words patterns = split(drivers != nullptr ? drivers->value : "mlx*", ",");
+    int priority = kWithdrawn;
+    for (const UcxResource& resource : ucx_.resources(cards_)) {
+      if (transports.names() != Words{"any"} && !transports.allows({resource.transport})) continue;
+      const bool listed_card = !resource.driver.empty() &&
+                               std::any_of(patterns.begin(), patterns.end(), [&](auto& pattern) {
+                                 return matches_glob(pattern, resource.driver);
+                               });
+      if (listed_card || patterns == Words{"any"}) return full;
+      priority = 19;
+    }
+    return priority;
+  }
+
+  /// An mtl steps forward only for its own hardware, or for a provider that was asked for.
+  [[nodiscard]] std::pair<int, std::string> best_mtl() const {
+    if (stack_.available("mtl", "psm2") && has_card("hfi1"))
+      return {stack_.number("mtl_psm2_priority", 40), "psm2"};
+    const bool asked = stack_.parameter({"opal_common_ofi_provider_include",
+                                         "mtl_ofi_provider_include"}) != nullptr;
+    if (stack_.available("mtl", "ofi") && (asked || !cards_.empty()))
+      return {stack_.number("mtl_ofi_priority", 25), "ofi"};
+    return {kWithdrawn, ""};
+  }
+
+  [[nodiscard]] std::string select_pml() const {
+    std::pair<int, std::string> best{kWithdrawn, ""};
+    // Unlike any other framework, this one tries only the first name of a list.
+    const NameList list = stack_.list("pml");
+    const auto offer = [&](const std::string& name, int priority) {
+      if (list.names_what_it_allows() && list.names().front() != name) return;
+      if (priority > best.first && stack_.available("pml", name)) best = {priority, name};
+    };
+    offer("ob1", stack_.number("pml_ob1_priority", 20));
+    offer("cm", best_mtl().first);
+    offer("yalla", has_card("mlx") ? 50 : kWithdrawn);
+    // A UCX that cannot start is passed over. With nothing else on offer, it is what to explain.
+    if (!ucx_.fails_to_start() || best.second.empty()) offer("ucx", ucx_priority());
+    return best.second;
+  }
+
+  /// Before 5.0, nothing opens the driver unless one of these components is opened, whether or
+  /// not it is then used.
+  [[nodiscard]] bool gpu_support_starts() const {
+    const bool ucx_starts_it =
+        stack_.version >= Version{4, 0, 5} && stack_.version != Version{4, 1, 0};
+    return stack_.version.major >= 5 || stack_.available("btl", "smcuda") ||
+           stack_.available("btl", "tcp") || stack_.available("btl", "openib") ||
+           (ucx_starts_it && stack_.available("pml", "ucx") && ucx_.lists_device_memory());
+  }
+
+  void blame_btl_list(const std::string& pml) {
+    const Setting* list = stack_.parameter({"btl"});
+    const EvidenceLine evidence =
+        list != nullptr ? evidence_of(*list)
+                        : EvidenceLine{"neither btl/smcuda nor btl/tcp can be loaded"};
+    if (pml != "ucx") path_.link = {Answer::no, evidence};
+    path_.causes.insert(path_.causes.begin(),
+                        {.id = pml == "ucx" ? FindingId::ompi_core_not_gpu_aware
+                                            : FindingId::non_gpu_transport_selected,
+                         .summary = "The btl list has no component that starts CUDA support, so "
+                                    "buffers are copied on the CPU",
+                         .evidence = {evidence},
+                         .fix = stack_.admit("Let smcuda in.", "btl", "smcuda")});
+  }
+
+  void through_ucx() {
+    path_.point_to_point = Answer::unknown;
+    ucx_.judge(path_, scope_);
+    for (Finding& cause : path_.causes) {
+      const bool needs_files = cause.fix.change.empty() &&
+                               cause.id != FindingId::no_usable_transport &&
+                               cause.id != FindingId::ucx_tls_excludes_gpu;
+      if (!needs_files || stack_.installed("pml", "ob1") == nullptr || stack_.mpi.gpu_code.empty())
+        continue;
+      const Fix bypass =
+          fix_by_setting(cause.fix.text + " Or bypass UCX, which can be slower between nodes.",
+                         "OMPI_MCA_pml", "ob1", stack_.parameter({"pml"}));
+      cause.fix.text = bypass.text;
+      cause.fix.change = bypass.change;
+    }
+    if (path_.point_to_point == Answer::yes && core_ == Answer::no) {
+      path_.causes.push_back(
+          {.id = FindingId::ompi_core_not_gpu_aware,
+           .summary = "UCX moves device buffers, but Open MPI's own copies and reductions cannot",
+           .evidence = {path_.link.evidence},
+           .fix = {"Open MPI needs GPU support of its own as well."}});
+    }
+  }
+
+  void through_btl() {
+    // In order of exclusivity. smcuda ranks first only while GPU support is on.
+    Words order{"openib", "tcp"};
+    if (scope_ == Scope::within_node) {
+      order.insert(order.begin(), stack_.version.major >= 5 ? "sm" : "vader");
+      order.insert(core_ == Answer::no ? order.end() : order.begin(), "smcuda");
+    }
+    const auto btl = std::find_if(order.begin(), order.end(), [&](const std::string& name) {
+      return stack_.available("btl", name) && (name != "openib" || !cards_.empty());
+    });
+    if (btl == order.end() && stack_.available("btl", "self")) {
+      for (const std::string other : {"uct", "usnic", "ugni", "ofi"}) {
+        if (cards_.empty() || !stack_.available("btl", other)) continue;
+        path_.transport = path_.link.evidence.text = "ob1 + " + other;
+        return doubt_transport("btl/" + other, {"Test with --depth live."});
+      }
+    }
+    if (btl == order.end() || !stack_.available("btl", "self")) {
+      return no_transport(scope_ == Scope::within_node
+                              ? "The btl list cannot connect the ranks of a node"
+                              : "The btl list cannot connect nodes",
+                          "btl");
+    }
+    path_.transport = path_.link.evidence.text = "ob1 + " + *btl;
+    path_.shared_memory = *btl != "openib";
+    if (*btl == "smcuda")
+      path_.offer_slower_route(stack_.facts, "OMPI_MCA_btl_smcuda_use_cuda_ipc", "0");
+  }
+
+  void through_mtl() {
+    const std::string mtl = best_mtl().second;
+    path_.transport = path_.link.evidence.text = "cm + " + mtl;
+    // From 5.0, mtl/ofi stages through the host where the provider cannot take device memory.
+    if (mtl == "ofi" && stack_.version.major >= 5) return;
+    doubt_transport("mtl/" + mtl, fix_by_setting("Test with --depth live, or use ob1.",
+                                                 "OMPI_MCA_pml", "ob1", stack_.parameter({"pml"})));
+  }
+
+  void doubt_transport(const std::string& component, const Fix& fix) {
+    if (core_ != Answer::yes) return;
+    path_.link.answer = Answer::unknown;
+    path_.put_in_doubt(
+        {.id = FindingId::non_gpu_transport_selected,
+         .summary = fmt::format(
+             "{} is selected, and its files do not show whether it takes device memory", component),
+         .evidence = {path_.link.evidence},
+         .fix = fix});
+  }
+
+  void refuse_transport(const std::string& summary, const std::string& framework,
+                        const std::string& value) {
+    path_.point_to_point = path_.link.answer = Answer::no;
+    path_.causes.push_back(
+        {.id = FindingId::non_gpu_transport_selected,
+         .summary = summary,
+         .evidence = {path_.link.evidence},
+         .fix = fix_by_setting("Leave it out.", std::string(kMcaPrefix) + framework, value,
+                               stack_.parameter({framework}))});
+  }
+
+  void no_transport(const std::string& summary, const std::string& framework) {
+    const Setting* list = stack_.parameter({framework});
+    path_.transport = "none";
+    path_.link = {Answer::unknown,
+                  list != nullptr ? evidence_of(*list)
+                                  : EvidenceLine{"no " + framework + " component can be loaded"}};
+    // Nothing is sent, so nothing fails for the GPU's sake either.
+    if (scope_ == Scope::between_nodes) path_.set_all(Answer::unknown);
+    path_.put_in_doubt({.id = FindingId::no_usable_transport,
+                        .summary = summary,
+                        .evidence = {path_.link.evidence},
+                        .fix = {framework == "btl" ? "List self, a shared-memory btl and a network "
+                                                     "btl, or leave the choice to Open MPI."
+                                                   : "Without InfiniBand, pml/ucx also needs "
+                                                     "pml_ucx_tls=any and pml_ucx_devices=any."}});
+  }
+
+  /// The setting that puts a component that reduces on the CPU above the stager, or null.
+  [[nodiscard]] const Setting* outranking_setting(const std::string& stager, int priority) const {
+    std::map<std::string, int> rivals{{"basic", 10}, {"tuned", 30}};
+    if (scope_ == Scope::between_nodes) rivals["han"] = stack_.version.major >= 5 ? 35 : 0;
+    if (scope_ == Scope::within_node && stack_.installed("coll", "sm") != nullptr) rivals["sm"] = 0;
+    for (const auto& [rival, usual] : rivals) {
+      const std::string name = "coll_" + rival + "_priority";
+      if (stack_.number(name, usual) <= priority || !stack_.list("coll").allows({rival})) continue;
+      const Setting* raised = stack_.parameter({name});
+      return raised != nullptr ? raised : stack_.parameter({"coll_" + stager + "_priority"});
+    }
+    return nullptr;
+  }
+
+  /// Reductions work because one component, above all the others, stages them through the host.
+  void judge_reductions() {
+    if (core_ == Answer::no) return;
+    const std::string stager = stack_.version.major >= 6 ? "accelerator" : "cuda";
+    const int priority = stack_.number("coll_" + stager + "_priority", 78);
+    const Setting* outranked_by = outranking_setting(stager, priority);
+    Finding cause{.id = FindingId::ompi_gpu_collectives_excluded,
+                  .summary = fmt::format("Reductions run on the CPU without coll/{}", stager)};
+    if (stack_.installed("coll", stager) == nullptr) {
+      constexpr int kHighestOnCpu = 35;  // coll/han's
+      if (doubt_offloaded_collectives(kHighestOnCpu)) return;
+      cause.id = FindingId::ompi_core_not_gpu_aware;
+      cause.summary =
+          "Reductions run on the CPU, so they work only where it can reach device memory";
+      cause.evidence = {{fmt::format("this build has no coll/{}", stager)}};
+      cause.fix = {
+          "Reduce from host buffers, or use Open MPI 6, which stages reductions for every vendor."};
+    } else if (!stack_.list("coll").allows({stager})) {
+      cause.evidence = {evidence_of(*stack_.parameter({"coll"}))};
+      cause.fix = stack_.admit("Let it in.", "coll", stager);
+    } else if (outranked_by != nullptr) {
+      cause.evidence = {evidence_of(*outranked_by)};
+      cause.fix =
+          fix_by_setting("Rank it above the others.", "OMPI_MCA_coll_" + stager + "_priority",
+                         "101", stack_.parameter({"coll_" + stager + "_priority"}));
+    } else if (const auto failure =
+                   load_failure(stack_.facts.libraries, stack_.installed("coll", stager)->library);
+               failure && stack_.installed("coll", stager)->plugin) {
+      cause = *failure;
+    } else {
+      doubt_offloaded_collectives(priority);
+      return;
+    }
+    path_.reductions = Answer::no;
+    path_.causes.push_back(cause);
+  }
+
+  /// Returns whether a library with reductions of its own outranks that priority.
+  bool doubt_offloaded_collectives(int staging_priority) {
+    const bool ucc = stack_.number("coll_ucc_enable", 0) != 0 &&
+                     stack_.number("coll_ucc_priority", 10) > staging_priority;
+    const bool hcoll = stack_.number("coll_hcoll_enable", 1) != 0 && has_card("mlx") &&
+                       stack_.number("coll_hcoll_priority", 90) > staging_priority;
+    const std::string name = ucc ? "ucc" : "hcoll";
+    if ((!ucc && !hcoll) || !stack_.available("coll", name)) return false;
+    path_.reductions = std::min(path_.reductions, Answer::unknown);
+    path_.nonblocking_reductions = Answer::unknown;
+    const std::string variable = "OMPI_MCA_coll_" + name + "_enable";
+    path_.causes.push_back({.id = FindingId::ompi_gpu_collectives_excluded,
+                            .summary = fmt::format("coll/{} takes over the collectives, and its "
+                                                   "files do not show how it treats device memory",
+                                                   name),
+                            .fix = fix_by_setting("Test on a GPU, or switch it off.", variable, "0",
+                                                  find_setting(stack_.facts.settings, variable))});
+    return true;
+  }
+
+  const OpenMpiStack& stack_;
+  Answer core_;
+  Scope scope_;
+  const std::vector<NetworkCard>& cards_;
+  UcxRules ucx_;
+  Path path_;
+};
+
+}  // namespace
+
+Path route_openmpi(const OpenMpiStack& stack, Answer core, Scope scope,
+                   const std::vector<NetworkCard>& cards) {
+  return Router(stack, core, scope, cards).route();
+}
+
+}  // namespace gmd::mpi::openmpi

@@ -1,0 +1,76 @@
+#include "rules/fix_search.h"
+
+#include "rules/launch_settings.h"
+
+namespace gmd::inline rules {
+namespace {
+
+void merge(Change& change, const Change& more) {
+  for (const auto& variable : more.env) {
+    std::erase_if(change.env, [&](const auto& old) { return old.first == variable.first; });
+    change.env.push_back(variable);
+  }
+  for (const std::string& argument : more.launcher_args) add_once(change.launcher_args, argument);
+}
+
+class Search {
+ public:
+  /// Queries are left out, since they were answered under other settings.
+  Search(const Facts& facts, Backend backend)
+      : own_(facts.settings), facts_{static_cast<const FileFacts&>(facts), {}}, backend_(backend) {}
+
+  /// Faults can hide each other, so each round fixes those that the last one uncovered.
+  std::optional<CandidateFix> complete(Change change) {
+    constexpr int kMostRounds = 5;
+    for (int round = 0; round <= kMostRounds; ++round) {
+      Prediction prediction = predict_under(change);
+      if (prediction.verdict() == Verdict::yes) return CandidateFix{change, std::move(prediction)};
+      const Change before = change;
+      for (const Finding& cause : prediction.worse_path().causes) merge(change, cause.fix.change);
+      if (change == before) break;
+    }
+    return std::nullopt;
+  }
+
+  void drop_needless(CandidateFix& fix) {
+    for (std::size_t i = fix.change.env.size(); i-- > 0 && fix.change.env.size() > 1;) {
+      Change smaller = fix.change;
+      smaller.env.erase(smaller.env.begin() + static_cast<std::ptrdiff_t>(i));
+      if (Prediction prediction = predict_under(smaller); prediction.verdict() == Verdict::yes)
+        fix = {smaller, std::move(prediction)};
+    }
+  }
+
+ private:
+  Prediction predict_under(const Change& change) {
+    facts_.settings = own_;
+    for (const auto& [name, value] : change.env) put_setting(facts_.settings, {name, value});
+    for (const Setting& setting : launch_line_settings(change.launcher_args))
+      put_setting(facts_.settings, setting);
+    return predict(facts_, backend_);
+  }
+
+  const Settings& own_;
+  Facts facts_;
+  Backend backend_;
+};
+
+}  // namespace
+
+std::vector<CandidateFix> candidate_fixes(const Facts& facts, Backend backend) {
+  Search search(facts, backend);
+  auto best = search.complete({});
+  if (!best) return {};
+  search.drop_needless(*best);
+  std::vector<CandidateFix> fixes{*best};
+  for (const Change& slower : best->prediction.within.slower_routes) {
+    Change combined = best->change;
+    merge(combined, slower);
+    const auto whole = search.complete(combined);
+    if (whole && std::ranges::count(fixes, whole->change, &CandidateFix::change) == 0)
+      fixes.push_back(*whole);
+  }
+  return fixes;
+}
+
+}  // namespace gmd::inline rules

@@ -1,0 +1,17 @@
+// Which settings would turn a verdict to `yes`, found by predicting again under each finding's fix.
+#pragma once
+
+#include "rules/prediction.h"
+
+namespace gmd::inline rules {
+
+struct CandidateFix {
+  Change change;
+  Prediction prediction;  ///< under the change, where it is `yes`
+};
+
+/// Best first, and each without a setting that it could do without. The first is empty if the files
+/// see no fault; the others take slower routes.
+std::vector<CandidateFix> candidate_fixes(const Facts& facts, Backend backend);
+
+}  // namespace gmd::inline rules

@@ -1,0 +1,33 @@
+// What a launch line such as `mpirun -x UCX_TLS=sm` sets for its ranks.
+#pragma once
+
+#include "model/settings.h"
+
+namespace gmd::inline rules {
+
+/// One option of a line. Every descriptor is asked, since a wrapper can hide which launcher it is.
+struct LaunchOption {
+  const Words& line;
+  std::size_t at = 0;
+  Settings settings;
+  std::string name;                     ///< without its dashes
+  std::optional<std::string> attached;  ///< what follows its "="
+  bool is_read = false;
+
+  [[nodiscard]] bool is(std::initializer_list<std::string_view> names) const {
+    return has(names, name);
+  }
+
+  /// Its next value.
+  std::string take();
+  void set(const std::string& variable, const std::string& value);
+
+  /// Sets the variable, if `word` is NAME=VALUE.
+  bool assign(const std::string& word);
+};
+
+/// Every variable that the line sets, known or not, in order. An option that the launcher passes on
+/// as a variable appears as that variable.
+Settings launch_line_settings(const Words& line);
+
+}  // namespace gmd::inline rules

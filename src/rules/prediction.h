@@ -1,0 +1,60 @@
+// What the files and settings say will happen on a node with a working GPU and driver.
+#pragma once
+
+#include "rules/evidence.h"
+
+namespace gmd::inline rules {
+
+/// The way that data takes in one scope.
+struct Path {
+  std::string transport;
+  Link link;  ///< whether that transport can carry device memory
+  Answer point_to_point = Answer::unknown;
+  Answer local_copies = Answer::unknown;  ///< what a rank sends to itself, as in MPI_Alltoall
+  Answer reductions = Answer::unknown;
+  Answer nonblocking_reductions = Answer::unknown;
+  bool uses_ucx = false;
+  bool shared_memory = false;         ///< no network card can be involved
+  Findings causes;                    ///< why it is not `yes`
+  std::vector<Change> slower_routes;  ///< to try where transfers fail and the files see no fault
+
+  void set_all(Answer answer);
+
+  /// Unless the launch line or an override file rules the variable.
+  void offer_slower_route(const Facts& facts, const std::string& name, const std::string& value);
+
+  /// Something keeps the job from starting, or from being foreseen. A `no` stays.
+  void put_in_doubt(Finding cause);
+
+  [[nodiscard]] Verdict verdict() const;
+  [[nodiscard]] Answer answer(Operation operation) const;
+};
+
+struct Prediction {
+  Link built;
+  Link enabled;
+  Path within;
+  Path between;
+  Findings notes;                               ///< worth knowing, but no reason for the verdict
+  std::optional<EvidenceLine> missing_runtime;  ///< where that has a finding of the vendor's own
+
+  [[nodiscard]] const Path& path(Scope scope) const {
+    return scope == Scope::within_node ? within : between;
+  }
+  [[nodiscard]] std::array<Path*, 2> paths() { return {&within, &between}; }
+
+  /// A `between` that is unknown is left out: a single node has no network to judge.
+  [[nodiscard]] const Path& worse_path() const;
+  [[nodiscard]] Verdict verdict() const { return worse_path().verdict(); }
+  [[nodiscard]] OperationAnswers operations() const;
+
+  void add_cause(const Finding& cause);
+  void put_in_doubt(const Finding& cause);
+};
+
+Prediction predict(const Facts& facts, Backend backend);
+
+/// The rank of the first query of this kind that had a working device, real or emulated, or null.
+const RankLog* answered_query(const Facts& facts, Purpose purpose, Backend backend);
+
+}  // namespace gmd::inline rules

@@ -1,0 +1,29 @@
+#include "transport/ucx/rules.h"
+
+namespace gmd::transport::ucx {
+
+Transport descriptor() {
+  const auto faults = [](const Facts& facts, Backend backend) {
+    Path path;
+    UcxRules(facts, backend).judge(path, Scope::within_node);
+    return path.causes;
+  };
+  // clang-format off
+  return {.names = {.settings = {"UCX_TLS", "UCX_MODULES", "UCX_MODULE_DIR", "UCX_NET_DEVICES", "UCX_ACC_DEVICES",
+                                 "UCX_SHM_DEVICES", "UCX_MEMTYPE_CACHE", "UCX_MEM_EVENTS", "UCX_IB_GPU_DIRECT_RDMA",
+                                 "EB_UCX_uct_MODULES", "UCX_MEM_CUDA_HOOK_MODE", "UCX_PLUGIN_PATH"},
+                    .often_misspelled = {"UCX_TLS", "UCX_MEMTYPE_CACHE"},
+                    .not_misspellings = {"UCC_"},
+                    .libraries = {{"libucp.so", Role::ucx}, {"libuct.so", Role::ucx}, {"libucs.so", Role::ucx},
+                                  {"libucm.so", Role::ucx}, {"libuct_", Role::ucx_module}, {"libucm_", Role::ucx_module}},
+                    .cpu_copy_limits = {"UCX_ROCM_COPY_D2H_THRESH", "UCX_ROCM_COPY_H2D_THRESH"},
+                    .ipc_off = "UCX_TLS=^cuda_ipc",
+                    .info_program = "ucx_info",
+                    .info_patterns = {"ucx_configure", "ucx_transport"},
+                    .read_pasted = read_pasted_ucx_info},
+          .has_gpu_code = [](const Facts& facts, Backend backend) { return UcxRules(facts, backend).has_module(); },
+          .faults = faults};
+  // clang-format on
+}
+
+}  // namespace gmd::transport::ucx
