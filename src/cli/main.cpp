@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "examine/rank.h"
 #include "model/errors.h"
+#include "privacy/secrets.h"
 #include "report/shell.h"
 #include "runner/probe_command.h"
 #include "system/limits.h"
@@ -48,7 +49,7 @@ int main(int argc, char** argv) {
   using gmd::ExitStatus;
   gmd::Shell shell = gmd::Shell::sh;
   const auto give_up = [&](const std::string& why, ExitStatus status) {
-    gmd::log_message(why);
+    gmd::log_message(gmd::hide_evident_secrets(why));
     // The status of `eval "$(gpu-mpi-doctor env)"` is that of the lines.
     if (argc > 1 && argv[1] == name_of(gmd::Command::env))
       std::fputs(std::string(render_failure(shell)).c_str(), stdout);

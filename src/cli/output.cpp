@@ -70,8 +70,10 @@ Words named_inputs(const Options& options, const Environment& environment) {
     inputs.emplace_back("/dev/stdin");
   for (const std::string& word : options.target.launcher) append(inputs, split(word, "=,"));
   for (const auto& [name, value] : environment) {
-    if (is_known_setting(name)) append(inputs, split(value, ",:"));
+    if (is_known_setting(name) || contains(name, "HOSTFILE") || contains(name, "NODEFILE"))
+      append(inputs, split(value, ",:"));
   }
+  inputs.push_back(environment.get("HOME") + "/.conda/environments.txt");
   return inputs;
 }
 

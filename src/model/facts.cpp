@@ -19,6 +19,7 @@ LaunchEvidence launch_evidence(const Facts& facts, Backend backend, const Change
   bool formed = false;
   bool real = true;
   bool described = true;
+  bool stepped = false;
   for (const Run& run : facts.runs) {
     if (run.purpose != Purpose::transfer || run.backend != backend || run.change != change)
       continue;
@@ -26,10 +27,11 @@ LaunchEvidence launch_evidence(const Facts& facts, Backend backend, const Change
     // Where the record is lost, nothing shows that the device was real.
     for (const RankLog& rank : run.ranks) {
       described = described && rank.device;
+      stepped = stepped || !rank.steps.empty();
       real = real && rank.device && !rank.device->emulated;
     }
   }
-  if (!formed) return {};
+  if (!formed || !stepped) return {};
   return {real ? Evidence::device : Evidence::emulated, described};
 }
 

@@ -82,22 +82,32 @@ class Scan {
 
   void read_after(std::string_view name, std::size_t start) {
     if (has_shape_of_token(name)) return hide(start, until(text_, " \t\r\n\"',;/:", start) - start);
+    if (start > 0 && text_[start - 1] == '<' && is_at(at_, ">") && is_secret_name(name))
+      return hide(at_ + 1, until(text_, "<\r\n", at_) - at_ - 1);
     if (is_at(at_, "://")) return hide_user_of_url(at_ + 3);
-    const std::size_t next = past(text_, kBlanks, past(text_, "\\\"'", at_));
+    const std::size_t next = past(text_, kBlanks, past(text_, "\\\"']", at_));
     const bool is_label = is_at(next, "=") || (is_at(next, ":") && !is_at(next, "::"));
     // The last part of a path is no label, although a list of paths has a colon after it.
     if (is_label && (start == 0 || text_[start - 1] != '/')) return read_value(name, start, next);
     if (is_label || next == text_.size() || (text_[next - 1] != ' ' && text_[next - 1] != '\t'))
       return;
+    if (name == "agent" && previous_ == "on") return hide_arguments(next);
     if (name == "sshpass" && is_at(next, "-p")) return hide_word(past(text_, kBlanks, next + 2));
     // "--token VALUE", "-genv NAME VALUE" and "Bearer VALUE"
     const bool takes_value =
         name.starts_with('-') || previous_ == "setenv" ||
         has(std::array<std::string_view, 5>{"genv", "env", "mca", "gmca", "prtemca"},
             trim(previous_, "-"));
-    if ((takes_value && is_secret_name(name) && !is_at(next, "--")) ||
+    // "AWS_SECRET_ACCESS_KEY VALUE", but not "HF_TOKEN is not set"
+    const bool is_column = contains(name, "_") && until(text_.substr(next, 64), "0123456789") <
+                                                      size_of_word(text_.substr(next, 64));
+    if (((takes_value || is_column) && is_secret_name(name) && !is_at(next, "--")) ||
         (name.size() == 6 && lower(name) == "bearer"))
       hide_word(next);
+  }
+
+  void hide_arguments(std::size_t command) {
+    hide_line(past(text_, kBlanks, until(text_, " \t\r\n=", command)));
   }
 
   /// A password can hold any character, so it reaches to the last @ of the word.
@@ -110,13 +120,16 @@ class Scan {
 
   void read_value(std::string_view name, std::size_t start, std::size_t sign) {
     const bool assigns = sign == at_ && text_[sign] == '=';
-    const std::size_t value = assigns ? sign + 1 : past(text_, kBlanks, sign + 1);
-    if (names_a_remote_shell(name)) {
-      const std::size_t end = until(text_, "\r\n", value);
-      const std::size_t arguments = past(text_, kBlanks, until(text_, " \t\r\n=", value));
-      return hide(std::min(arguments, end), end - std::min(arguments, end));
-    }
-    const bool is_secret = text_[sign] == '=' ? is_secret_name(name) : is_unmistakably_secret(name);
+    const std::size_t end_of_sign = sign + (is_at(sign, "=> ") || is_at(sign, ":=") ? 2 : 1);
+    const std::size_t value =
+        assigns && end_of_sign == sign + 1 ? end_of_sign : past(text_, kBlanks, end_of_sign);
+    if (names_a_remote_shell(name)) return hide_arguments(value);
+    // "key=0" is an argument of MPI_Comm_split, and "unexpected token:" is a shell's complaint.
+    const bool is_small_number = to_number(trim(text_.substr(value, 2), ",) \r\n")) &&
+                                 value + 1 < text_.size() && !is_name_letter(text_[value + 1]);
+    const bool is_certain = (text_[sign] == '=' && !is_small_number) || is_at(value, "[\"");
+    const bool is_secret = previous_ != "unexpected" &&
+                           (is_certain ? is_secret_name(name) : is_unmistakably_secret(name));
     const std::string lowered = is_secret ? lower(name) : "";
     if (lowered.ends_with("authorization") || lowered.ends_with("cookie")) {
       const std::size_t second = past(text_, kBlanks, until(text_, " \t\r\n", value));
@@ -130,6 +143,7 @@ class Scan {
     if (!is_secret && !is_variable) return;
     const std::string_view rest = text_.substr(value);
     std::size_t size = size_of_word(rest);
+    if (rest.starts_with('[')) size = std::max(size, until(rest, "]\r\n"));
     if (whole_lines_ && opens_line(start)) size = until(rest, "\r\n");
     if (exact != nullptr && !exact->empty() && rest.starts_with(*exact))
       size = is_at(value + exact->size(), ",") ? exact->size() : std::max(size, exact->size());
@@ -181,6 +195,10 @@ Secrets::Secrets(const Environment& environment, const Words& launch_line)
     // A file's name is not the secret that it holds.
     const bool is_path = value.starts_with('/') && access(value.c_str(), F_OK) == 0;
     if (is_secret_name(name) && !is_path) credentials_.push_back(value);
+    if (!names_a_remote_shell(name)) return;
+    // A launcher may print the command, in part or with other blanks.
+    const Words words = split(value, " \t");
+    for (std::size_t i = 1; i < words.size(); ++i) values_.emplace_back(trim(words[i], "'\""));
   };
   for (const auto& [name, value] : environment) learn(name, value);
   for (const Setting& setting : launch_line_settings(launch_line)) {

@@ -411,8 +411,10 @@ def _(d, p, bad):
 
 
 def all_ids():
-    header = re.sub(r"//.*", "", (SOURCE / "src/model/finding_ids.h").read_text())
-    return [name.replace("_", "-") for name in re.findall(r"\w+", re.search(r"GMD_ENUM\(\s*FindingId,([^)]*)\)", header)[1])]
+    header = re.sub(r"//.*|GMD_VENDORS\(\w+\)", "", (SOURCE / "src/model/finding_ids.h").read_text())
+    vendors = (SOURCE / "src/registry.h").read_text().split("#define")[1]
+    lists = [re.search(r"GMD_ENUM\(\s*FindingId,([^)]*)\)", header)[1], *re.findall(r" X\(\w+,([^)]*)\)", vendors)]
+    return [name.replace("_", "-") for name in re.findall(r"\w+", " ".join(lists))]
 
 
 @pytest.mark.parametrize("name", all_ids())

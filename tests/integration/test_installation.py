@@ -33,20 +33,59 @@ def test_what_runs_in_ranks_brings_nothing_with_it():
         assert foreign == [], path
 
 
+PARTS = ("mpi", "transport", "launchers")
+
+
+def sources():
+    return [(path.relative_to(SOURCE / "src"), path.read_text()) for path in (SOURCE / "src").glob("*/**/*.*")]
+
+
 def test_stages_depend_one_way():
-    allowed = {"model": [], "system": [], "inspect": ["system"], "runner": ["system"], "diagnose": [], "report": [], "triage": [],
-               "examine": ["inspect", "runner", "diagnose", "system"], "survey": ["examine", "inspect", "runner", "diagnose", "system"]}
-    for stage, others in allowed.items():
-        for path in (SOURCE / "src" / stage).rglob("*.*"):
-            assert set(re.findall(r'#include "(\w+)/', path.read_text())) <= {stage, "model", *others}, path
+    """In particular, no rule can reach a file that reads the machine."""
+    uses = {"model": [], "protocol": [], "system": [], "rules": [], "report": [], "launchers": ["rules"],
+            "transport": ["rules"], "mpi": ["transport"], "privacy": ["rules"], "diagnose": ["rules"], "triage": ["diagnose"],
+            "inspect": ["system", "privacy"], "runner": ["system", "privacy", "protocol"],
+            "examine": ["inspect", "runner", "diagnose"], "survey": ["examine"], "cli": ["survey", "triage", "report"]}
+
+    def reach(stage):
+        return {stage, "model"}.union(*map(reach, uses[stage]))
+
+    for path, text in sources():
+        collects = path.parts[0] in PARTS and path.name.startswith("collect")
+        allowed = reach(path.parts[0]) | (reach("inspect") if collects else set())
+        assert set(re.findall(r'#include "(\w+)/', text)) <= allowed, path
+        assert collects or not re.search(r'#include "(mpi|transport)/\w+/collect', text), path
 
 
 def test_each_stage_has_a_namespace_of_its_own():
     """So that two stages cannot give one name to two types."""
-    for path in (SOURCE / "src").glob("*/**/*.*"):
-        stage = path.relative_to(SOURCE / "src").parts[0]
-        opened = set(re.findall(r"^namespace (gmd.*) {", path.read_text(), re.MULTILINE))
-        assert stage == "model" or opened <= {f"gmd::inline {stage}"}, path
+    for path, text in sources():
+        stage = path.parts[0]
+        own = f"gmd::{stage}::{path.parts[1].removesuffix('.cpp')}" if stage in PARTS else f"gmd::inline {stage}"
+        assert stage == "model" or set(re.findall(r"^namespace (gmd.*) {", text, re.MULTILINE)) <= {own}, path
+
+
+# How each vendor shows in code, and the other folders that may name it: those of its derivatives and its parent.
+VENDORS = {"spectrum": ("spectrum|smpi_|pami", []),
+           "openmpi": (r"open ?mpi|\bompi|opal", ["spectrum"]),
+           "cray": ("cray", []),
+           "intel": (r"intel mpi|\bi_mpi|\bimpi|::intel|intel_", []),
+           "parastation": (r"parastation|psmpi|\bpsp_|pscom", []),
+           "mvapich": (r"mvapich|\bmv2_|\bmvp_", []),
+           "mpich": ("mpich|mpir_", ["cray", "intel", "parastation", "mvapich", "unknown"])}
+
+
+def test_a_vendor_is_named_only_in_its_folder_and_the_registry():
+    """Two ABIs and one launcher are named after an MPI, and are not that MPI."""
+    assert {*VENDORS, "unknown"} == {folder.name for folder in (SOURCE / "src/mpi").iterdir()}
+    named = []
+    for path, text in sources():
+        if str(path) in ("model/abi.h", "inspect/abi.cpp", "launchers/openmpi.cpp"):
+            continue
+        code = re.sub(r"(?m)(^|\s)//.*|\bAbi::\w+|\bLauncherKind::\w+", "", text)
+        named += [(str(path), vendor) for vendor, (words, kin) in VENDORS.items()
+                  if re.search(words, code, re.IGNORECASE) and path.parts[:2] not in [("mpi", one) for one in (vendor, *kin)]]
+    assert named == []
 
 
 def test_the_build_refuses_two_types_of_one_name(tmp):

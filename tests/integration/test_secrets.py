@@ -29,6 +29,11 @@ Cookie: a=Zq; b=Zq
 ghp_Zq0123456789abcdef github_pat_Zq0123456789_abc glpat-Zq0123456789-abcdefg hf_Zq0123456789abcdefgh
 sk-proj-Zq0123456789abcdefgh xoxb-123456789-Zq0123456789 AKIAZq0123456789ABCD eyJZq0123456789abcdef.Zq.Zq
   plm_rsh_agent: login-as me Zq
+plm:ssh_lookup on agent passh -p Zq ssh path NULL
+with password => "Zq" and secret := Zq
+os.environ['HF_TOKEN'] = 'Zq'
+AWS_SECRET_ACCESS_KEY Zq25
+{"tokens": ["ab", "Zq"]} <password>Zq</password>
 sshpass -pZq ssh; sshpass -p Zq ssh""".splitlines()
 
 
@@ -87,3 +92,19 @@ def test_a_jobs_own_messages_stay(doctor):
     text = "Read -1, expected 8, errno = 14; invalid key: 7, rkey=0x10, status=12 with UCX_TLS=rc and FI_LOG=1, see https://example.invalid/@docs"
     report = doctor.live(mpi("debian-mpich"), "--launcher", doctor.script("launch", f"echo '{text}'; exit 1"), env=ON | {"KEYMAP": "expected"})
     assert report.launches[0]["output"] == text + "\n"
+
+
+def test_a_remote_shells_arguments_are_hidden_wherever_a_launcher_prints_them(doctor):
+    launcher = doctor.script("launch", "echo trying $PRTE_MCA_plm_ssh_agent; exit 1")
+    assert_hidden(every_format(doctor, "--mpi", mpi("debian-mpich"), "--launcher", launcher, "-v",
+                               env={"PRTE_MCA_plm_ssh_agent": "passh -p  Zq-of-mine ssh"}))
+
+
+def test_an_error_about_the_launch_line_hides_its_secret(doctor):
+    done = doctor.run("--mpi", mpi("debian-mpich"), "--launcher", "API_KEY=Zq mpirun -n 2")
+    assert done.returncode == 2 and "API_KEY" in done.stderr and "Zq" not in done.stderr
+
+
+@pytest.mark.parametrize("text", ["MPI_Comm_split(comm=0x44, color=0, key=0, new_comm=0x7f)", "unexpected token: newline", "HF_TOKEN is not set"])
+def test_messages_that_only_look_like_secrets_stay(doctor, text):
+    assert text in doctor.run("triage", "--format", "json", input=f"Read -1, expected 8, errno = 14 {text}").stdout

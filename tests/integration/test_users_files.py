@@ -110,3 +110,10 @@ def test_owners_and_protection_are_respected(doctor, tmp):
     report.chmod(0o400)
     done = user.run("show", SAVED.name, "--output", report, **OTHER_USER)
     assert done.returncode == 2 and "write-protected" in done.stderr
+
+
+def test_output_replaces_no_list_of_hosts_or_environments(doctor):
+    hosts, known = doctor.write("hosts.txt", "n1\n"), doctor.write("~/.conda/environments.txt", "/opt/env\n")
+    assert doctor.run("--depth", "files", "--output", hosts, env={"PBS_JOBID": 1, "PBS_NODEFILE": hosts}).returncode == 2
+    assert doctor.run("survey", "--output", known).returncode == 2
+    assert (hosts.read_text(), known.read_text()) == ("n1\n", "/opt/env\n")

@@ -104,8 +104,9 @@ std::string what_works(const Assessment& own, const BackendDiagnosis& judged) {
                           ? std::string(title_of(step.operation))
                           : replace_all(std::string(name_of(step.memory)), "_", " ") + " buffers");
   }
-  if (!own.overall.tested && judged.predicted_operations.at(Operation::iallreduce) == Answer::no)
-    failing.emplace_back(title_of(Operation::iallreduce));
+  if (!own.transfers.decided(Operation::iallreduce) &&
+      judged.predicted_operations.at(Operation::iallreduce) == Answer::no)
+    add_once(failing, std::string(title_of(Operation::iallreduce)));
   return (own.overall.tested ? "Device buffers work" : "Device buffers should work") +
          (failing.empty() ? "" : ", except with " + join(failing, ", ")) +
          (own.failure_at_end ? ", but the job then fails in MPI_Finalize" : "");

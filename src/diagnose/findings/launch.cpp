@@ -145,10 +145,13 @@ Finding unusable_device(const Facts& facts, Backend backend, const RankLog& rank
 
 /// A tight limit is the likeliest cause of any trouble. A GPU's driver can need more than a wide
 /// one.
-void add_limits(Findings& found, const Facts& facts, const Run& run) {
+void add_limits(Findings& found, const Facts& facts, const Transfers& transfers) {
   const ProcessLimit* tight = facts.node.tight_limit();
-  if (found.empty() || facts.node.limits.empty() ||
-      (tight == nullptr && rank_without_device(run) == nullptr))
+  const bool in_doubt = std::ranges::any_of(transfers.results, [](auto& entry) {
+    return entry.second.outcome.result == Result::inconclusive;
+  });
+  if ((found.empty() && !in_doubt) || facts.node.limits.empty() ||
+      (tight == nullptr && rank_without_device(*transfers.runs.back()) == nullptr))
     return;
   Finding finding{
       .id = FindingId::process_limit_too_low,
@@ -216,7 +219,7 @@ Findings launch_obstacles(const Facts& facts, Backend backend, const Transfers& 
                      .fix = {"--device emulated tests with memory that the CPU cannot read."}});
     break;
   }
-  add_limits(found, facts, last);
+  add_limits(found, facts, transfers);
   return found;
 }
 

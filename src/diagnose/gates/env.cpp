@@ -63,9 +63,11 @@ std::optional<EnvResult> objection(const Report& report, const BackendDiagnosis&
   if (known.answer(accept) == Answer::yes) return std::nullopt;
   const bool in_part = known.evidence == Evidence::files &&
                        (backend.fix ? backend.fix->tested_in_part : !backend.operations.empty());
-  return undecided(fmt::format("No probe{} has confirmed {}{}; --accept {} takes it as it is.",
+  const ProcessLimit* limit = report.facts.node.tight_limit();
+  return undecided(fmt::format("No probe{} has confirmed {}{}{}; --accept {} takes it as it is.",
                                accept == Evidence::device ? " on a GPU" : "",
                                in_part ? "all of " : "", backend.fix ? "the fix" : "that",
+                               limit != nullptr ? ", perhaps because " + limit->text() : "",
                                name_of(known.evidence)));
 }
 

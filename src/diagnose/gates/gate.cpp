@@ -38,13 +38,18 @@ Decision decide(const Report& report, const BackendDiagnosis& backend,
 std::optional<std::string> why_findings_may_be_missing(const Report& report, const Gates& gates) {
   const bool live = report.facts.question.depth == Depth::live;
   for (const Finding& finding : report.diagnosis.findings) {
-    if (finding.id == FindingId::launcher_not_found) return finding.summary;
+    if (finding.id == FindingId::launcher_not_found ||
+        finding.id == FindingId::process_limit_too_low)
+      return finding.summary;
   }
   for (const BackendDiagnosis& backend : report.diagnosis.backends) {
     const Capability known = capability(report, backend);
     if (backend.asked && known.verdict == Verdict::unknown && (live || gates.failing_severity))
       return fmt::format("the verdict for {} is unknown. {}", title_of(backend.backend),
                          known.reason);
+    if (!backend.operations.empty() && sends_work(known.verdict) &&
+        known.evidence < backend.evidence)
+      return "the report lacks the launches that its verdict rests on";
   }
   return std::nullopt;
 }
@@ -104,8 +109,11 @@ GateResult apply_gates(const Report& report, const Gates& gates) {
         decision.met == Answer::no ? "is not met" : "could not be decided", decision.why));
   }
   for (const Finding& finding : report.diagnosis.findings) {
-    const bool named = has(gates.failing_ids, finding.id) ||
-                       (gates.failing_severity && finding.severity <= *gates.failing_severity);
+    // It is only a warning, but it takes the capability away.
+    const bool fatal = finding.id == FindingId::finalize_failed;
+    const bool named =
+        has(gates.failing_ids, finding.id) ||
+        (gates.failing_severity && (fatal || finding.severity <= *gates.failing_severity));
     if (!named) continue;
     overall = Answer::no;
     result.reasons.push_back(

@@ -133,4 +133,12 @@ bool Transfers::reached_device() const {
   });
 }
 
+bool Transfers::decided(Operation operation) const {
+  return std::ranges::any_of(results, [&](const auto& entry) {
+    const auto& [step, result, route, detail] = entry.second.outcome;
+    return step.operation == operation && step.memory == Memory::device &&
+           (result == Result::pass || is_failure(result));
+  });
+}
+
 }  // namespace gmd::inline diagnose

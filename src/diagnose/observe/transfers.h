@@ -37,6 +37,9 @@ struct Transfers {
   /// A step with other than host memory was tried.
   [[nodiscard]] bool reached_device() const;
 
+  /// It was seen to pass or to fail on device buffers.
+  [[nodiscard]] bool decided(Operation operation) const;
+
   /// How a job failed in or after MPI_Finalize, if one did.
   [[nodiscard]] std::optional<std::string> failure_at_end() const;
 
