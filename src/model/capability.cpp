@@ -14,7 +14,8 @@ const Finding* find_finding(const Report& report, Backend backend, FindingId id)
 Capability borne_out(Capability claim, const Report& report, Backend backend,
                      const Change& change) {
   const LaunchEvidence shown = launch_evidence(report.facts, backend, change);
-  if (!shown.is_whole && !report.diagnosis.of(backend).operations.empty())
+  const BackendDiagnosis& judged = report.diagnosis.of(backend);
+  if (!shown.is_whole && (judged.within_node.tested || !judged.operations.empty()))
     claim.evidence = std::min(claim.evidence, shown.evidence);
   const Finding* short_job = find_finding(report, backend, FindingId::fewer_nodes_than_asked);
   if (short_job != nullptr && claim.verdict == Verdict::yes)

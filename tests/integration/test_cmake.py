@@ -251,19 +251,22 @@ def test_an_assumption_is_strongest_and_is_never_overwritten(project, doctor):
 @pytest.mark.parametrize("has_tool", [True, False])
 def test_a_saved_report_stands_in_for_detection(project, doctor, copied_module, has_tool):
     report = doctor.files(mpi("openmpi-4.1"), env=ON)
-    report.cuda["evidence"] = "device"
+    report.cuda["evidence"] = report.cuda["capability"]["evidence"] = "device"
     saved = doctor.write("saved report.json", json.dumps(report))
     app = project("openmpi-4.1", GPUAwareMPI_REPORT=saved, **({} if has_tool else copied_module))
     assert app.configure().answer() == "yes device yes TRUE"
     assert app.configure(GPUAwareMPI_OPERATIONS="send_recv").answer() == "yes device yes TRUE"
     assert app.configure(GPUAwareMPI_OPERATIONS="iallreduce")["CUDA_VERDICT"] == ("no" if has_tool else "unknown")
 
+    trimmed = doctor.live(mpi("openmpi-4.1"), env=ON)
+    del trimmed["facts"]["runs"]
     older = json.dumps(report).replace('"4.1.6"', '"4.1.5"')
     for text, cause in [(json.dumps(doctor.files(mpi("openmpi-4.1-ucx"), env=ON)), "saved report.json describes another MPI"),
                         (older, "describes another MPI (Open MPI 4.1.5"),
                         (json.dumps(report)[:-100], "is damaged"),
                         (json.dumps(report | {"schema_version": 2}), "has schema version 2"),
-                        (json.dumps(report | {"backends": {"cuda": {"verdict": "yes"}}}), "has no verdict for cuda")]:
+                        (json.dumps(report | {"backends": {"cuda": {"verdict": "yes"}}}), "is damaged" if has_tool else "has no verdict for cuda"),
+                        (json.dumps(trimmed), "lacks the launches")]:
         saved.write_text(text)
         assert app.configure(GPUAwareMPI_OPERATIONS="")["CUDA_VERDICT"] == "unknown"
         assert app["CUDA_CAPABLE"] == "FALSE" and cause in app["CUDA_REASON"] and cause in app.status_lines[0]

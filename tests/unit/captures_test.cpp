@@ -1,6 +1,9 @@
-// Replays the facts of real installations through today's rules. tests/support/capture.py made them.
+// Replays the facts of real installations through today's rules. tests/support/capture.py made
+// them.
 #include <doctest/doctest.h>
+
 #include <filesystem>
+
 #include "diagnose/diagnose.h"
 #include "report/json.h"
 #include "system/file_system.h"

@@ -13,8 +13,12 @@ class FactsBuilder {
   FactsBuilder(Vendor vendor, const std::string& version) {
     const Product& product = *std::ranges::find(products(), vendor, &Product::vendor);
     facts_.libraries = {{.name = "libmpi.so", .path = "/mpi/libmpi.so", .state = FileState::ok}};
-    facts_.mpi = {.vendor = vendor, .product = product.title, .version = version, .abi = product.abi,
-                  .library = 0, .gpu_code = {Backend::cuda}};
+    facts_.mpi = {.vendor = vendor,
+                  .product = product.title,
+                  .version = version,
+                  .abi = product.abi,
+                  .library = 0,
+                  .gpu_code = {Backend::cuda}};
     facts_.launcher.kind = LauncherKind::hydra;
   }
 
@@ -39,7 +43,10 @@ class FactsBuilder {
   FactsBuilder& launch(Evidence evidence) {
     Run& run = facts_.runs.emplace_back();
     for (int number = 0; number < 2; ++number) {
-      RankLog rank{.host = "node", .rank = number, .world_size = 2, .phase = Phase::finished,
+      RankLog rank{.host = "node",
+                   .rank = number,
+                   .world_size = 2,
+                   .phase = Phase::finished,
                    .device = DeviceReport{DeviceStatus::ready, evidence == Evidence::emulated}};
       for (const Step& step : all_steps()) {
         if (step.scope == Scope::within_node) rank.steps.push_back({step, Outcome::ok});

@@ -1,4 +1,5 @@
 #include <doctest/doctest.h>
+
 #include "diagnose/gates/gate.h"
 #include "facts_builder.h"
 
@@ -55,8 +56,10 @@ TEST_CASE("each vendor's switch decides its prediction") {
 
 TEST_CASE("no setting makes a yes of a build without GPU code") {
   for (const Vendor vendor : {Vendor::mpich, Vendor::mvapich, Vendor::parastation}) {
-    const Report report = FactsBuilder(vendor, "4.1").without_gpu_code()
-                              .settings("MPIR_CVAR_ENABLE_GPU=1 MVP_ENABLE_GPU=1 PSP_CUDA=1").judge();
+    const Report report = FactsBuilder(vendor, "4.1")
+                              .without_gpu_code()
+                              .settings("MPIR_CVAR_ENABLE_GPU=1 MVP_ENABLE_GPU=1 PSP_CUDA=1")
+                              .judge();
     CHECK(cuda(report).verdict == Verdict::no);
     CHECK_FALSE(cuda(report).fix);
   }
@@ -104,7 +107,8 @@ TEST_CASE("no trouble in any step of the verdict leaves a yes, even if a relaunc
 }
 
 TEST_CASE("transfers outweigh a prediction, and the report says so") {
-  const Report report = healthy().settings("MPIR_CVAR_ENABLE_GPU=0").launch(Evidence::device).judge();
+  const Report report =
+      healthy().settings("MPIR_CVAR_ENABLE_GPU=0").launch(Evidence::device).judge();
   CHECK(cuda(report).verdict == Verdict::yes);
   CHECK(has_finding(report, FindingId::prediction_contradicted));
 }
@@ -138,8 +142,11 @@ TEST_CASE("a crash in MPI_Finalize fails both kinds of gate") {
 }
 
 TEST_CASE("a failure that a tight limit puts in doubt names the limit, and passes no gate") {
-  const Report report = healthy().limit({Resource::open_files, 40}).launch(Evidence::device)
-                            .except(Operation::put, Memory::device, Outcome::mpi_error).judge();
+  const Report report = healthy()
+                            .limit({Resource::open_files, 40})
+                            .launch(Evidence::device)
+                            .except(Operation::put, Memory::device, Outcome::mpi_error)
+                            .judge();
   CHECK(has_finding(report, FindingId::process_limit_too_low));
   CHECK(failing_on(report, "one-sided-or-io-unsupported") == ExitStatus::undecided);
 }
