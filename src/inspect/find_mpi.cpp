@@ -25,8 +25,8 @@ std::optional<std::ptrdiff_t> stem_rank(std::string_view file) {
   // A parent's name comes before its derivatives'.
   static const Words stems = [] {
     Words all{"libmpi"};
-    for (auto one = collectors().rbegin(); one != collectors().rend(); ++one)
-      append(all, one->library_stems);
+    for (const Collector& one : collectors())
+      all.insert(all.begin() + 1, one.library_stems.begin(), one.library_stems.end());
     all.emplace_back("libmpi_abi");
     return all;
   }();

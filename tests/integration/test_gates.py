@@ -65,8 +65,13 @@ def test_a_report_of_each_schema_version_opens_whole(doctor, path):
             return all(key == "tool_version" or is_within(value, new[key]) for key, value in old.items())
         return len(old) == len(new) and all(map(is_within, old, new)) if isinstance(old, list) else old == new
     original = json.loads(path.read_text())
-    assert is_within(original, doctor.report("show", path))
-    assert doctor.report("show", path, "--judge-again").cuda["verdict"] == original["backends"]["cuda"]["verdict"]
+    status = 0 if original["mpi"] else 3
+    assert is_within(original, doctor.report("show", path, status=status))
+    judged = doctor.report("show", path, "--judge-again", status=status)
+    assert all(judged["backends"][name]["verdict"] == one["verdict"] for name, one in original["backends"].items())
+    for other in ("text", "markdown", "html", "junit"):
+        done = doctor.run("show", path, "--format", other)
+        assert done.returncode == status and original["backends"]["cuda"]["reason"][:16] in done.stdout
 
 
 def test_damaged_reports(doctor, saved):

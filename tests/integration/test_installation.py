@@ -66,7 +66,7 @@ def test_each_stage_has_a_namespace_of_its_own():
 
 
 # How each vendor shows in code, and the other folders that may name it: those of its derivatives and its parent.
-VENDORS = {"spectrum": ("spectrum|smpi_|pami", []),
+VENDORS = {"spectrum": ("spectrum|smpi_", []),
            "openmpi": (r"open ?mpi|\bompi|opal", ["spectrum"]),
            "cray": ("cray", []),
            "intel": (r"intel mpi|\bi_mpi|\bimpi|::intel|intel_", []),
