@@ -10,11 +10,17 @@ std::optional<Words> allocation(const Environment& environment, const ReadFile& 
   return uri.empty() || contains(uri, "/run/flux/") ? std::nullopt : std::optional(Words{});
 }
 
+void read_option(LaunchOption& option) {
+  if (option.is({"env-remove"})) option.removed.push_back(option.take());
+  if (option.is({"env"}) && option.attached.value_or("").starts_with('-'))
+    option.removed.push_back(option.take().substr(1));
+}
+
 }  // namespace
 
 LauncherType descriptor() {
   return {.title = "Flux",
-          .names = {.local_rank_variables = {"FLUX_TASK_LOCAL_ID"}},
+          .names = {.local_rank_variables = {"FLUX_TASK_LOCAL_ID"}, .read_option = read_option},
           .programs = {"flux"},
           .starts_any_mpi = true,
           .scheduler = Scheduler::flux,

@@ -5,9 +5,13 @@ namespace gmd::launchers::hydra {
 namespace {
 
 void read_option(LaunchOption& option) {
-  if (!option.is({"genv", "env"})) return;
+  if (!option.is({"genv", "env"}) || option.attached.value_or("").starts_with('-')) return;
   if (const std::string first = option.take(); !option.assign(first))
     option.set(first, option.take());
+  // -env outranks -genv, in either order.
+  const std::string name = option.settings.back().name;
+  if (option.is({"env"})) option.fixed.push_back(name);
+  if (option.is({"genv"}) && has(option.fixed, name)) option.settings.pop_back();
 }
 
 void add_arguments(Launch& launch, const Launcher& /*launcher*/, const JobShape& job) {

@@ -7,8 +7,14 @@ namespace {
 
 void read_option(LaunchOption& option) {
   if (option.is({"export"})) {
-    for (const std::string& entry : split(option.take(), ","))
-      option.assign(std::string(trim(entry, "\"'")));
+    Words named{"SLURM*"};
+    for (const std::string& entry : split(option.take(), ",")) {
+      const std::string word(trim(entry, "\"'"));
+      if (!option.assign(word)) named.push_back(word);
+    }
+    if (has(named, "ALL") || has(named, "all")) return;
+    option.removed.emplace_back("*");
+    append(option.kept, named);
   }
   if (option.is({"gpus-per-task", "gpu-bind", "gres-flags"}))
     option.set("SLURM_" + upper(replace_all(option.name, "-", "_")), option.take());

@@ -69,7 +69,8 @@ template <class Value, class E>
 constexpr Value pick(E key, std::initializer_list<std::pair<E, Value>> table,
                      Value otherwise = {}) {
   const auto row = std::ranges::find(table, key, &std::pair<E, Value>::first);
-  return row != table.end() ? row->second : otherwise;
+  if (row != table.end()) otherwise = row->second;
+  return otherwise;
 }
 
 }  // namespace gmd

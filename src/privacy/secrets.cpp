@@ -187,7 +187,9 @@ std::string without_arguments(std::string_view command) {
   return words.size() == 1 ? words.front() : words.front() + ' ' + std::string(kHidden);
 }
 
-std::string hide_evident_secrets(std::string text) { return Scan(text, nullptr, false).run(); }
+std::string hide_evident_secrets(const std::string& text) {
+  return Scan(text, nullptr, false).run();
+}
 
 Secrets::Secrets(const Environment& environment, const Words& launch_line)
     : variables_(environment) {
@@ -237,11 +239,11 @@ std::string Secrets::hide_values(std::string text, const Words& values) {
   return text;
 }
 
-std::string Secrets::hide_in_output(std::string text) const {
+std::string Secrets::hide_in_output(const std::string& text) const {
   return hide_values(Scan(text, &variables_, true).run(), values_);
 }
 
-std::string Secrets::hide_in_log_line(std::string line) const {
+std::string Secrets::hide_in_log_line(const std::string& line) const {
   return hide_values(Scan(line, &variables_, false).run(), values_);
 }
 

@@ -12,7 +12,7 @@ std::string without_arguments(std::string_view command);
 
 /// Hides what gives itself away: a value after a secret-like name, a password in a URL, a token of
 /// a known shape. It looks for no particular value, and so suits any text of a report.
-std::string hide_evident_secrets(std::string text);
+std::string hide_evident_secrets(const std::string& text);
 
 /// For text that the tool did not write: launch lines, and what jobs and module commands print.
 class Secrets {
@@ -24,11 +24,11 @@ class Secrets {
   /// Hides evident secrets, those values, and the value of any variable that is not a known
   /// setting. A line that starts with such a variable is hidden to its end, as `env` prints no
   /// quotes.
-  [[nodiscard]] std::string hide_in_output(std::string text) const;
+  [[nodiscard]] std::string hide_in_output(const std::string& text) const;
   [[nodiscard]] Words hide_in_launch_line(Words words) const;
 
   /// The same, but a value ends at the next blank.
-  [[nodiscard]] std::string hide_in_log_line(std::string line) const;
+  [[nodiscard]] std::string hide_in_log_line(const std::string& line) const;
 
   /// The values with a secret-like name that are in `text`.
   [[nodiscard]] Words credentials_in(std::string_view text) const;

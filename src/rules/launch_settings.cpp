@@ -21,7 +21,9 @@ bool LaunchOption::assign(const std::string& word) {
   return equals != std::string::npos;
 }
 
-Settings launch_line_settings(const Words& line) {
+namespace {
+
+LaunchOption read_line(const Words& line) {
   LaunchOption option{line};
   for (bool after_env = false; option.at < line.size();) {
     const std::string& word = line[option.at++];
@@ -34,11 +36,34 @@ Settings launch_line_settings(const Words& line) {
     option.attached =
         equals != std::string::npos ? std::optional(word.substr(equals + 1)) : std::nullopt;
     option.is_read = false;
+    if (after_env && option.is({"u", "unset"})) option.removed.push_back(option.take());
+    if (after_env && word != "--" && option.is({"", "i", "ignore-environment"}))
+      option.removed.emplace_back("*");
     for (const Names* names : all_names()) {
       if (names->read_option != nullptr && !option.is_read) names->read_option(option);
     }
   }
-  return option.settings;
+  return option;
+}
+
+bool names_it(const Words& patterns, const std::string& name) {
+  return std::ranges::any_of(patterns, [&](std::string_view one) {
+    return one.ends_with('*') ? name.starts_with(one.substr(0, one.size() - 1)) : name == one;
+  });
+}
+
+}  // namespace
+
+Settings launch_line_settings(const Words& line) { return read_line(line).settings; }
+
+Settings removed_by_launch_line(const Words& line, const Settings& settings) {
+  const LaunchOption read = read_line(line);
+  Settings removed;
+  std::ranges::copy_if(settings, std::back_inserter(removed), [&](const Setting& one) {
+    return one.source == SettingSource::environment && names_it(read.removed, one.name) &&
+           !names_it(read.kept, one.name);
+  });
+  return removed;
 }
 
 }  // namespace gmd::inline rules

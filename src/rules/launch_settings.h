@@ -13,6 +13,9 @@ struct LaunchOption {
   std::string name;                     ///< without its dashes
   std::optional<std::string> attached;  ///< what follows its "="
   bool is_read = false;
+  Words removed;  ///< variables that do not reach the ranks; a name may end in *
+  Words kept;     ///< those that do all the same
+  Words fixed;    ///< those that no weaker option can set again
 
   [[nodiscard]] bool is(std::initializer_list<std::string_view> names) const {
     return has(names, name);
@@ -29,5 +32,8 @@ struct LaunchOption {
 /// Every variable that the line sets, known or not, in order. An option that the launcher passes on
 /// as a variable appears as that variable.
 Settings launch_line_settings(const Words& line);
+
+/// Those of the environment's settings that the line keeps from the ranks.
+Settings removed_by_launch_line(const Words& line, const Settings& settings);
 
 }  // namespace gmd::inline rules

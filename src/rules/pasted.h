@@ -12,6 +12,7 @@ struct PartialFacts {
   Confidence confidence = Confidence::possible;  ///< that it is this one
   std::vector<FindingId> decides;  ///< the findings that the facts are complete enough for
   Words shown_by;                  ///< patterns of share/help/triage.toml
+  std::string summary;             ///< where the rule's own would claim more than the output shows
 };
 
 struct PastedOutput {

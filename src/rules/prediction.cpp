@@ -5,6 +5,15 @@
 namespace gmd::inline rules {
 namespace {
 
+void check_launch_line(Prediction& prediction, const Facts& facts) {
+  for (const Setting& setting : removed_by_launch_line(facts.launcher.words, facts.settings)) {
+    prediction.put_in_doubt({.id = FindingId::setting_not_forwarded,
+                             .summary = "The launch line keeps " + setting.name + " from the ranks",
+                             .evidence = {evidence_of(setting)},
+                             .fix = {"Set it on the launch line, or let the line pass it on."}});
+  }
+}
+
 /// A node with this backend's GPU need not have another vendor's driver.
 void check_other_drivers(Prediction& prediction, const Facts& facts, Backend backend) {
   const Library* driver = find_needed(facts.libraries, facts.mpi.value().library, [&](auto& one) {
@@ -152,6 +161,7 @@ Prediction predict(const Facts& facts, Backend backend) {
   Prediction prediction = product_of(*facts.mpi).predict(facts, backend);
   check_process(prediction, facts, *facts.mpi);
   check_settings_files(prediction, facts);
+  check_launch_line(prediction, facts);
   check_other_drivers(prediction, facts, backend);
   check_queries(prediction, facts, backend);
   return prediction;

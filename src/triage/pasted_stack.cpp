@@ -26,7 +26,7 @@ void add_reading(KnownStack& stack, const PartialFacts& reading, const Catalogue
     // The rule's own evidence and fix name files, which pasted output does not show.
     Cause cause{.id = id_text(finding.id),
                 .confidence = reading.confidence,
-                .summary = finding.summary,
+                .summary = reading.summary.empty() ? finding.summary : reading.summary,
                 .fix = {catalogue.causes.at(id_text(finding.id)).fix}};
     for (const std::string& name : reading.shown_by) {
       const LogLine& line = matched.lines[catalogue.info_patterns.at(name)];

@@ -41,3 +41,19 @@ def test_fluxs_system_instance_is_no_allocation(doctor, tmp):
 def test_an_mpis_own_launcher_spreads_ranks(doctor, install, shape):
     report = doctor.live(mpi(install), "--nodes", 2, "--ranks", 2)
     assert " ".join(report.launches[0]["command"]).endswith(shape) and not report.cuda["between_nodes"]["tested"]
+
+
+@pytest.mark.parametrize("words, verdict", [
+    ("env -u OMPI_MCA_opal_cuda_support", "unknown"), ("env -i", "unknown"), ("--export=NONE", "unknown"), ("--export=PATH", "unknown"),
+    ("--env-remove=OMPI*", "unknown"), ("--env=-OMPI*", "unknown"), ("--export=ALL,A=1", "yes"), ("env -u OTHER", "yes"),
+    ("--export=OMPI_MCA_opal_cuda_support", "yes"), ("--export=OMPI_MCA_opal_cuda_support=1", "yes")])
+def test_a_switch_that_the_line_removes_gives_no_yes(doctor, words, verdict):
+    doctor.environment = lambda env: {"PATH": "/usr/bin:/bin", "HOME": str(doctor.home), "OMPI_MCA_opal_cuda_support": "1"}
+    report = doctor.files(mpi("openmpi-4.1"), "--launcher", f"{doctor.script('launch', ':')} {words}")
+    assert (report.cuda["verdict"], "setting-not-forwarded" in report.ids()) == (verdict, verdict == "unknown")
+
+
+@pytest.mark.parametrize("words", ["-env MVP_ENABLE_GPU 0 -genv MVP_ENABLE_GPU 1", "-genv MVP_ENABLE_GPU 1 -env MVP_ENABLE_GPU 0"])
+def test_hydras_env_outranks_its_genv(doctor, words):
+    install = mpi("mvapich-4.1-cuda")
+    assert doctor.files(install, "--launcher", f"{install}/bin/mpiexec -n 2 {words}").cuda["verdict"] == "no"

@@ -146,6 +146,14 @@ def test_pasted_output_of_other_builds(doctor, pasted, expected):
     assert firm(triage(doctor, pasted)) == expected
 
 
+@pytest.mark.parametrize("pasted, words", [
+    ("#      Transport: self\n#      Transport: tcp", "may have been built without any"),
+    ("MPICH Version: 4.2.0\nMPICH Device: ch3:nemesis\nMPICH configure: --with-cuda=/opt", "only in its ch4 device"),
+    ("MPICH Version: 4.2.0\nMPICH Device: ch4:ofi\nMPICH configure: --prefix=/opt", "may have found one's toolkit")])
+def test_a_summary_claims_no_more_than_was_pasted(doctor, pasted, words):
+    assert words in doctor.run("triage", "--format", "json", input=pasted).stdout
+
+
 def test_pasted_output_settles_a_host_copy_but_not_another_failure(doctor):
     pasted = "mca:mpi:base:param:mpi_built_with_cuda_support:value:false\n"
     assert ids(triage(doctor, pasted + "Read -1, expected 64, errno = 14")) == ["mpi-built-without-gpu"]

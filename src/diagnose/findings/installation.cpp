@@ -127,6 +127,10 @@ void add_identity(Findings& found, const Facts& facts, const Mpi& mpi) {
 
 Findings installation_findings(const Facts& facts) {
   Findings found;
+  if (facts.mpi) {
+    add_identity(found, facts, *facts.mpi);
+    add_settings(found, facts, *facts.mpi);
+  }
   for (const Product& product : products()) {
     if (product.installation_findings != nullptr)
       append(found, product.installation_findings(facts));
@@ -135,8 +139,6 @@ Findings installation_findings(const Facts& facts) {
     add_missing_mpi(found, facts);
     return found;
   }
-  add_identity(found, facts, *facts.mpi);
-  add_settings(found, facts, *facts.mpi);
   add_hard_links(found, facts, *facts.mpi);
   // The MPI's own trouble is among the causes. This is about the rest of the process.
   for (int index = 0; const Library& library : facts.libraries) {

@@ -36,11 +36,17 @@ std::optional<PastedOutput> read_pasted_version(std::string_view text, const Mpi
   if (is_own && (info.device.starts_with("ch3") ||
                  (!info.version.empty() && Version::parse(info.version) < Version{3, 4, 0}))) {
     build.shown_by = {"mpich_device", "info_version"};
+    build.summary = "MPICH has GPU support only from 3.4, and only in its ch4 device";
   } else if (choice == true) {
     build.facts.mpi->gpu_code = {Backend::cuda};
   } else {
     // Unless it is told not to, configure takes up any GPU runtime that it finds.
     build.confidence = choice == false ? Confidence::likely : Confidence::possible;
+    build.summary =
+        "This " + product.product +
+        (choice == false
+             ? " was configured without GPU support"
+             : " was not configured for GPUs, but may have found one's toolkit by itself");
     if (info.configure.empty()) build.decides.clear();
   }
   output.readings = {build};

@@ -23,8 +23,13 @@ std::optional<PastedOutput> read_pasted_mvapich2(std::string_view text) {
   if (!output) return output;
   PartialFacts& build = output->readings.front();
   build.confidence = Confidence::likely;
+  build.summary = "This MVAPICH2 was configured without GPU support";
   output->readings.push_back(
-      {build.facts, Confidence::possible, {FindingId::mvapich_cuda_not_enabled}, build.shown_by});
+      {build.facts,
+       Confidence::possible,
+       {FindingId::mvapich_cuda_not_enabled},
+       build.shown_by,
+       "This MVAPICH2 has GPU support, which is off unless the job switches it on"});
   if (output->readings.back().facts.mpi->gpu_code.empty()) output->readings.pop_back();
   return output;
 }

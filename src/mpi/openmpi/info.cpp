@@ -87,10 +87,12 @@ std::vector<PartialFacts> readings_with_cuda(const InfoReport& info, bool must_l
   if (info.cuda_support) built.decides.push_back(FindingId::ompi_cuda_disabled_by_default);
   if (!must_list_accelerator || has(info.components, "accelerator/cuda")) return {built};
   // A plug-in that cannot load on that node is missing from the list.
-  PartialFacts no_driver{built.facts,
-                         Confidence::possible,
-                         {FindingId::libcuda_not_found},
-                         {"info_version", "ompi_built_flag"}};
+  PartialFacts no_driver{
+      built.facts,
+      Confidence::possible,
+      {FindingId::libcuda_not_found},
+      {"info_version", "ompi_built_flag"},
+      "This CUDA build lists no cuda accelerator, as happens on a node without the driver"};
   no_driver.facts.libraries.push_back({.name = "libcuda.so.1", .role = Role::gpu_driver});
   return {built, no_driver};
 }
@@ -105,16 +107,21 @@ std::vector<PartialFacts> readings_without(const InfoReport& info, bool whole_li
                      {"ompi_built_flag", "ompi_configure", "info_version"}};
   // Only CUDA has a flag, so another accelerator may be there and fail to load.
   if (major >= 5 && gpu_choice(info.configure) == true &&
-      (!asked_for_cuda || (major >= 6 && !info.built_with_cuda)))
+      (!asked_for_cuda || (major >= 6 && !info.built_with_cuda))) {
+    plain.summary = "No GPU accelerator is listed: it was not built, or cannot load on that node";
     return {plain};
+  }
   plain.confidence = info.built_with_cuda ? Confidence::certain : Confidence::likely;
   if (asked_for_cuda && major >= 5) {
     plain.decides.push_back(FindingId::ompi5_cuda_libdir_missing);
   } else if ((!whole_list || has(info.components, "pml/ucx")) &&
              transport::ucx::add_pasted_gpu_ucx(plain.facts, text)) {
     plain.facts.settings = {{"OMPI_MCA_pml", "ucx"}, {"OMPI_MCA_pml_ucx_tls", "any"}};
-    return {
-        {plain.facts, Confidence::likely, {FindingId::ompi_core_not_gpu_aware}, plain.shown_by}};
+    return {{plain.facts,
+             Confidence::likely,
+             {FindingId::ompi_core_not_gpu_aware},
+             plain.shown_by,
+             "UCX has GPU transports, but Open MPI's own copies have no GPU support"}};
   }
   if (info.cuda_support != true) return {plain};
   return {{plain.facts,

@@ -48,19 +48,26 @@ std::optional<PastedOutput> read_pasted_ucx_info(std::string_view text) {
   const bool whole_list = has(info.transports, "self");
   if (info.configure.empty() && !whole_list && !lists_gpu(info)) return std::nullopt;
   PastedOutput output{"UCX", info.version};
-  const auto add = [&](bool built, bool loads, Confidence confidence, FindingId id) {
-    output.readings.push_back(
-        {with_ucx({}, info, built, loads), confidence, {id}, {"ucx_configure", "ucx_transport"}});
+  const auto add = [&](bool built, bool loads, Confidence confidence, FindingId id,
+                       const char* summary) {
+    output.readings.push_back({with_ucx({}, info, built, loads),
+                               confidence,
+                               {id},
+                               {"ucx_configure", "ucx_transport"},
+                               summary});
   };
   const bool asked_for = gpu_choice(info.configure) == true;
   // A node without a GPU lists no GPU transport either.
   if (lists_gpu(info) || (whole_list && (asked_for || info.configure.empty())))
     add(true, lists_gpu(info), asked_for ? Confidence::likely : Confidence::possible,
-        FindingId::ucx_gpu_module_not_loadable);
+        FindingId::ucx_gpu_module_not_loadable,
+        "UCX lists no GPU transport: its module does not load, or that node has no GPU");
   // configure takes up a toolkit that it finds, so only the transports prove that there is none.
   const Confidence sure = whole_list ? Confidence::certain : Confidence::likely;
   add(asked_for || lists_gpu(info), lists_gpu(info),
-      info.configure.empty() ? Confidence::possible : sure, FindingId::ucx_built_without_gpu);
+      info.configure.empty() ? Confidence::possible : sure, FindingId::ucx_built_without_gpu,
+      info.configure.empty() ? "UCX lists no GPU transport, and may have been built without any"
+                             : "This UCX was not configured for GPUs");
   return output;
 }
 
