@@ -31,10 +31,10 @@ Triage triage_logs(const Options& options, const Environment& environment) {
     report = std::get<Report>(std::move(shared));
   }
   if (report && !report->facts.mpi) log_message("no MPI was found, so the log is read by itself");
-  Scanner scanner(catalogue, [&](std::string line) {
+  Scanner scanner(catalogue, [&](const std::string& line) {
     // A log may echo a launch line, with credentials among its options.
     const Secrets secrets(environment, split(line, " \t"));
-    return secrets.hide_in_log_line(std::move(line));
+    return secrets.hide_in_log_line(line);
   });
   scan_logs(options.triage.logs, scanner);
   Triage result = find_causes(catalogue, scanner.matched(), report);

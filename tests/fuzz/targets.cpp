@@ -142,9 +142,8 @@ void report(std::string_view input) {
 }
 
 void triage_with(const Catalogue& catalogue, std::string_view log) {
-  Scanner scanner(catalogue, [](std::string line) {
-    return Secrets({}, {}).hide_in_log_line(std::move(line));
-  });
+  Scanner scanner(catalogue,
+                  [](const std::string& line) { return Secrets({}, {}).hide_in_log_line(line); });
   scanner.start_file("log");
   scanner.feed(log.substr(0, log.size() / 2));
   scanner.feed(log.substr(log.size() / 2));

@@ -151,6 +151,13 @@ TEST_CASE("a failure that a tight limit puts in doubt names the limit, and passe
   CHECK(failing_on(report, "one-sided-or-io-unsupported") == ExitStatus::undecided);
 }
 
-}  // namespace
+TEST_CASE("a tight limit is named where host buffers fail too") {
+  FactsBuilder facts = healthy();
+  facts.limit({Resource::open_files, 40}).launch(Evidence::device);
+  facts.except(Operation::send_recv, Memory::host, Outcome::mpi_error);
+  CHECK(cuda(facts.judge()).verdict == Verdict::unknown);
+  CHECK(has_finding(facts.judge(), FindingId::process_limit_too_low));
+}
 
+}  // namespace
 }  // namespace gmd

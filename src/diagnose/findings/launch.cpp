@@ -182,6 +182,7 @@ Findings launch_obstacles(const Facts& facts, Backend backend, const Transfers& 
         .fix = {"Get a job without GPUs to work first."}};
     append(finding.evidence, output_evidence(last));
     found.push_back(finding);
+    add_limits(found, facts, transfers);
     return found;
   }
   bool unfinished = transfers.results.empty();
