@@ -42,10 +42,11 @@ void hide_secrets(Report& report, const Secrets& secrets) {
     append(credentials, secrets.credentials_in(setting.value));
   }
   Words& line = report.facts.launcher.words;
-  line = Secrets({}, {}).hide_in_launch_line(line);
-  for (Run& run : report.facts.runs) run.command = Secrets({}, {}).hide_in_launch_line(run.command);
+  const Secrets by_name({}, {});
+  line = by_name.hide_in_launch_line(line);
+  for (Run& run : report.facts.runs) run.command = by_name.hide_in_launch_line(run.command);
   edit_text(report, [&](std::string& text) {
-    text = Secrets::hide_values(hide_evident_secrets(std::move(text)), credentials);
+    text = Secrets::hide_values(hide_evident_secrets(text), credentials);
   });
 }
 

@@ -4,10 +4,8 @@ namespace gmd {
 namespace {
 
 const Finding* find_finding(const Report& report, Backend backend, FindingId id) {
-  for (const Finding& finding : report.diagnosis.findings) {
-    if (finding.id == id && finding.backend == backend) return &finding;
-  }
-  return nullptr;
+  return find_first(report.diagnosis.findings,
+                    [&](const Finding& one) { return one.id == id && one.backend == backend; });
 }
 
 /// Lowers the verdict of a short job, and the evidence where ranks are missing from the report.

@@ -63,9 +63,9 @@ class Walk {
     };
     if (!is_marked(".spack", "spec.json") && !is_marked("easybuild", "reprod")) return false;
     const std::string name = lower(path.substr(parent_of(parent_of(path)).size()));
+    static const Words bundles = gathered(&Collector::bundles);
     return !names_an_mpi(name) &&
-           std::ranges::none_of(gathered(&Collector::bundles),
-                                [&](auto& bundle) { return contains(name, bundle); });
+           std::ranges::none_of(bundles, [&](auto& bundle) { return contains(name, bundle); });
   }
 
   void visit(const std::string& path, const std::string& real, int depth, bool among_libraries) {
