@@ -43,8 +43,12 @@ class CudaDevice final : public Device {
     Uuid uuid{};
     if (call_if_exported(driver_, "cuDeviceGetUuid_v2", &uuid, device))
       state.uuid = uuid_text(uuid);
-    if (call_if_exported(driver_, "cuDeviceGetPCIBusId", name.data(), 32, device))
-      state.address = name.data();
+    state.address = address_of(device);
+    for (int peer = 0; peer < state.count; ++peer) {
+      int can = 1;
+      if (peer != device) call_if_exported(driver_, "cuDeviceCanAccessPeer", &can, device, peer);
+      if (can == 0) state.out_of_reach += address_of(peer) + ',';
+    }
     int mode = 0;
     check("cuDeviceGetAttribute", &mode, cuda::device_attribute::kComputeMode, device);
     state.exclusive = exclusive_ = mode != cuda::kComputeModeDefault;
@@ -84,7 +88,28 @@ class CudaDevice final : public Device {
                  wait());  // a copy from pageable memory may return before it lands
   }
 
+  IpcHandle share(void* address) override {
+    IpcHandle handle;
+    enter_context();
+    call_if_exported(driver_, "cuIpcGetMemHandle", &handle, address);
+    return handle;
+  }
+
+  void* open(const IpcHandle& handle) override {
+    void* address = nullptr;
+    call_if_exported(driver_, "cuIpcOpenMemHandle_v2", &address, handle, cuda::kIpcLazyPeerAccess);
+    return address;
+  }
+
+  void close(void* address) override { call_if_exported(driver_, "cuIpcCloseMemHandle", address); }
+
  private:
+  std::string address_of(int device) {
+    std::array<char, 33> address{};
+    call_if_exported(driver_, "cuDeviceGetPCIBusId", address.data(), 32, device);
+    return address.data();
+  }
+
   /// Small blocks side by side, so that a message spans several, as a tensor of PyTorch's can.
   void* map_blocks(std::size_t bytes) {
     constexpr std::size_t kZero = 0;

@@ -85,10 +85,11 @@ std::unique_ptr<Device> open_device(const Orders& orders, char** argv) {
     state.detail = "the driver " + state.driver_file + " is preloaded and cannot be replaced";
   }
   if (state.status == DeviceStatus::ready && !orders.steps.empty())
-    attempt(state, [&] { start_observing(*device, orders, argv); });
+    attempt(state, [&] { start_observing(*device, orders); });
   emit<DeviceReport>(state);
   if (!orders.steps.empty())
-    emit(record::Place{orders.cpus, orders.numa_nodes, state.uuid, state.address});
+    emit(record::Place{orders.cpus, orders.numa_nodes, state.uuid, state.address,
+                       state.out_of_reach});
   return state.status == DeviceStatus::ready ? std::move(device) : nullptr;
 }
 

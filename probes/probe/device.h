@@ -27,7 +27,12 @@ struct DeviceError : std::runtime_error {
 
 struct DeviceState : DeviceReport {
   std::string uuid;
-  std::string address;  ///< on the PCI bus
+  std::string address;       ///< on the PCI bus
+  std::string out_of_reach;  ///< the addresses of devices without peer access, parted by commas
+};
+
+struct IpcHandle {
+  std::array<char, 64> bytes{};
 };
 
 using Uuid = std::array<unsigned char, 16>;
@@ -64,6 +69,11 @@ class Device {
   virtual void* allocate(Allocation allocation, std::size_t bytes) = 0;
   virtual void release(Allocation allocation, void* address) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+
+  // These throw nothing. Where there is no IPC, `open` gives null.
+  virtual IpcHandle share(void* /*address*/) { return {}; }
+  virtual void* open(const IpcHandle& /*handle*/) { return nullptr; }
+  virtual void close(void* /*address*/) {}
 };
 
 std::unique_ptr<Device> make_cuda_device(std::string file);

@@ -10,6 +10,19 @@ namespace gmd::probe {
 
 constexpr std::align_val_t kHugePage{2 * kMiB};
 
+namespace {
+
+/// In these two operations only the origin has the step's memory.
+Memory memory_of_buffers(const Step& step) {
+  return step.memory != Memory::device ? step.memory
+                                       : pick(step.operation,
+                                              {{Operation::put_to_host, Memory::device_to_host},
+                                               {Operation::get_from_host, Memory::host_to_device}},
+                                              step.memory);
+}
+
+}  // namespace
+
 void* BufferPool::allocate(Allocation allocation, std::size_t bytes) {
   if (allocation == Allocation::host) {
     void* address = ::operator new(bytes, kHugePage);
@@ -51,7 +64,7 @@ Exchange::Exchange(BufferPool& pool, const Step& step, int ranks, Allocation dev
     : pattern{static_cast<std::uint32_t>(index_of(step) + 1) * 0xc2b2ae35U,
               1 + static_cast<unsigned>(std::bit_width(static_cast<unsigned>(ranks)))},
       pool_(pool),
-      memory_(step.memory),
+      memory_(memory_of_buffers(step)),
       device_memory_(device_memory),
       // Sends take bytes, but a collective's ints must be aligned as ints.
       offset_(step.memory != Memory::unaligned    ? 0
@@ -103,7 +116,7 @@ void Exchange::note_wrong(std::size_t index) {
 
 void Exchange::reallocate() {
   pool_.release_all();
-  pattern.seed += 0x9e3779b9U;
+  change_pattern();
 }
 
 void Exchange::collect_observations() {
@@ -116,19 +129,13 @@ void Exchange::collect_observations() {
       return address >= buffer.data() && address < buffer.data() + buffer.size();
     });
   }
-  activity_.ipc_bytes += latest.ipc_bytes;
-  activity_.staged_bytes += latest.staged_bytes;
+  activity_.copies += latest.copies;
 }
 
 Outcome Exchange::outcome() {
   collect_observations();
   if (activity_.host_access) return Outcome::host_access;
   return detail_.empty() ? Outcome::ok : Outcome::wrong_data;
-}
-
-Route Exchange::route() const {
-  if (activity_.ipc_bytes > activity_.staged_bytes) return Route::ipc;
-  return activity_.staged_bytes > 0 ? Route::staged : Route::unknown;
 }
 
 }  // namespace gmd::probe

@@ -129,10 +129,11 @@ class Exchange {
 
   /// Frees every device buffer, so that the next ones reuse the addresses, and changes the pattern.
   void reallocate();
+  void change_pattern() { pattern.seed += 0x9e3779b9U; }
 
   /// Call once no other rank can still be working on this rank's buffers.
   [[nodiscard]] Outcome outcome();
-  [[nodiscard]] Route route() const;
+  [[nodiscard]] const Copies& copies() const { return activity_.copies; }
   [[nodiscard]] const std::string& detail() const { return detail_; }
 
   /// The MPI asked the runtime about every buffer that the driver allocated.

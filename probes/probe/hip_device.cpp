@@ -31,6 +31,11 @@ class HipDevice final : public Device {
     Uuid uuid{};
     if (call_if_exported(runtime_, "hipDeviceGetUuid", &uuid, device)) state.uuid = uuid_text(uuid);
     state.address = address_of(device);
+    for (int peer = 0; peer < state.count; ++peer) {
+      int can = 1;
+      if (peer != device) call_if_exported(runtime_, "hipDeviceCanAccessPeer", &can, device, peer);
+      if (can == 0) state.out_of_reach += address_of(peer) + ',';
+    }
   }
 
   void* allocate(Allocation allocation, std::size_t bytes) override {
@@ -54,6 +59,22 @@ class HipDevice final : public Device {
     static const auto wait = find_function<int>(runtime_, "hipDeviceSynchronize");
     check_result("hipMemcpy", start_copy(to, from, bytes, hip::kMemcpyDefault));
     check_result("hipDeviceSynchronize", wait());
+  }
+
+  IpcHandle share(void* address) override {
+    IpcHandle handle;
+    call_if_exported(runtime_, "hipIpcGetMemHandle", &handle, address);
+    return handle;
+  }
+
+  void* open(const IpcHandle& handle) override {
+    void* address = nullptr;
+    call_if_exported(runtime_, "hipIpcOpenMemHandle", &address, handle, hip::kIpcLazyPeerAccess);
+    return address;
+  }
+
+  void close(void* address) override {
+    call_if_exported(runtime_, "hipIpcCloseMemHandle", address);
   }
 
  private:

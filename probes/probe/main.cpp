@@ -40,13 +40,14 @@ void run_session(const Orders& orders, const DeviceSource& get_device, std::stri
   TurnLock turn(orders.turn);
   Session<Abi> session(orders.backend);
   Device* device = get_device();
+  observe_new_libraries();
   BufferPool pool(device);
   if (!orders.steps.empty() || !orders.timed.empty()) session.form_groups(host, device != nullptr);
   report_rdma_devices();
   turn.wait();
   StepRunner<Abi>(session, pool, std::chrono::seconds(orders.stall_seconds)).run(orders.steps);
   turn.pass_on();
-  Bench<Abi>(session, pool, std::chrono::seconds(orders.stall_seconds)).run(orders.timed);
+  Bench<Abi>(session, pool, orders).run();
   emit(record::Finalizing{});
   set_deadline(std::chrono::seconds(orders.stall_seconds));
   pool.release_all();
@@ -99,6 +100,7 @@ bool run(const Orders& orders, char** argv) {
   void* library = load(orders.library);
   if (library == nullptr) return false;
   install_guard();
+  observe_new_libraries();
   if (orders.purpose == Purpose::ucx_query) {
     report_ucx_memory_types(library);
   } else {

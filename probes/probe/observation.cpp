@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
 #include <mutex>
 #include <utility>
 
+#include "common/observer.h"
 #include "probe/library.h"
 #include "probe/records.h"
 
@@ -15,21 +15,27 @@ namespace {
 void* emulated_driver = nullptr;
 bool recording = false;
 bool exposable = false;
+bool observing = false;
 
-struct Questions {
+struct Notes {
   std::mutex mutex;
-  std::vector<const void*> addresses;
+  Observations seen;
 };
 
-Questions& questions() {
-  static auto* const instance = new Questions;  // never destroyed: libraries ask in their exit code
+Notes& notes() {
+  static auto* const instance = new Notes;  // never destroyed: libraries ask in their exit code
   return *instance;
 }
 
 void note_question(const void* address) {
-  const std::scoped_lock lock(questions().mutex);
-  auto& addresses = questions().addresses;
+  const std::scoped_lock lock(notes().mutex);
+  auto& addresses = notes().seen.questions;
   if (addresses.empty() || addresses.back() != address) addresses.push_back(address);
+}
+
+void note_copies(const Copies& copies) {
+  const std::scoped_lock lock(notes().mutex);
+  notes().seen.activity.copies += copies;
 }
 
 bool cpu_can_read(Device& device) {
@@ -47,18 +53,6 @@ bool cpu_can_read(Device& device) {
   return readable;
 }
 
-/// A runtime that LD_PRELOAD brought in is searched before anything that is opened later.
-void get_ahead_of(const std::string& preloaded, const std::string& witness, char** argv) {
-  const auto is_loaded = [](const char* name) { return dlsym(RTLD_DEFAULT, name) != nullptr; };
-  if (preloaded.starts_with(witness) ||
-      std::ranges::none_of(
-          std::array{"hsa_amd_pointer_info", "hipPointerGetAttributes", "cuPointerGetAttribute"},
-          is_loaded))
-    return;
-  setenv("LD_PRELOAD", (witness + ':' + preloaded).c_str(), 1);
-  execv("/proc/self/exe", argv);
-}
-
 }  // namespace
 
 bool connect_emulator(const std::string& driver_file) {
@@ -70,21 +64,23 @@ bool connect_emulator(const std::string& driver_file) {
   return true;
 }
 
-void start_observing(Device& device, const Orders& orders, char** argv) {
-  if (orders.witness.empty()) return;
-  const char* preloaded = std::getenv("LD_PRELOAD");
-  if (cpu_can_read(device)) {
-    if (orders.purpose != Purpose::late_device && preloaded != nullptr)
-      get_ahead_of(preloaded, orders.witness, argv);
+void start_observing(Device& device, const Orders& orders) {
+  if (orders.may_allocate_early && cpu_can_read(device)) {
     emit(record::Readable{});
-    void* witness = dlopen(orders.witness.c_str(), RTLD_NOW | RTLD_GLOBAL);
-    if (witness == nullptr) throw DeviceError(loader_error());
-    call<void>(witness, "gmd_witness_on_question", &note_question);
     recording = true;
   } else if (emulated_driver != nullptr && orders.backend == Backend::rocm) {
     call<void>(emulated_driver, "gmd_emulator_on_question", &note_question);
     recording = exposable = true;
   }
+  observing = emulated_driver == nullptr || (recording && !exposable);
+  observe_new_libraries();
+}
+
+void observe_new_libraries() {
+  // The emulator counts copies by itself.
+  if (observing)
+    observe_gpu_libraries({[] { return emulated_driver == nullptr; }, note_copies,
+                           recording ? note_question : nullptr});
 }
 
 bool records_questions() { return recording; }
@@ -98,12 +94,12 @@ void* allocate_exposed(Device& device, std::size_t bytes) {
 }
 
 Observations take_observations() {
-  Observations seen;
+  emulator::Activity emulated;
   if (emulated_driver != nullptr)
-    call<void>(emulated_driver, "gmd_emulator_take_activity", &seen.activity);
-  const std::scoped_lock lock(questions().mutex);
-  seen.questions = std::exchange(questions().addresses, {});
-  return seen;
+    call<void>(emulated_driver, "gmd_emulator_take_activity", &emulated);
+  const std::scoped_lock lock(notes().mutex);
+  if (emulated_driver != nullptr) notes().seen.activity = emulated;
+  return std::exchange(notes().seen, {});
 }
 
 }  // namespace gmd::probe

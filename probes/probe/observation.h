@@ -9,7 +9,7 @@
 namespace gmd::probe {
 
 struct Observations {
-  emulator::Activity activity;         ///< nothing on a real device
+  emulator::Activity activity;
   std::vector<const void*> questions;  ///< addresses whose kind of memory was asked for
 };
 
@@ -19,7 +19,10 @@ bool connect_emulator(const std::string& driver_file);
 /// Tests whether the CPU finds the device's data at the device's address. If it does, an MPI that
 /// knows nothing of GPUs delivers correct data too, so questions are recorded. They also are on
 /// the emulated AMD device, whose libraries use the CPU on purpose. Call it before the MPI loads.
-void start_observing(Device& device, const Orders& orders, char** argv);
+void start_observing(Device& device, const Orders& orders);
+
+/// The MPI may have brought a runtime with it.
+void observe_new_libraries();
 
 bool records_questions();
 

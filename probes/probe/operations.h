@@ -11,7 +11,7 @@ namespace gmd::probe {
 /// Put writes to the next rank's window, Get reads the previous one's, Accumulate adds to the next.
 template <class Abi>
 void one_sided(const OperationBase<Abi>& it) {
-  const bool gets = it.is(Operation::get);
+  const bool gets = it.is(Operation::get) || it.is(Operation::get_from_host);
   const bool adds = it.is(Operation::accumulate);
   const auto type = it.mpi.int_type;
   int* out = it.source(it.count);

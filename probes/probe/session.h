@@ -58,6 +58,14 @@ class Session {
     if (many_nodes) groups[Scope::between_nodes] = pair_up(ranks_on_node, node, local_rank);
   }
 
+  [[nodiscard]] Group<Abi> split(int colour, int order) const {
+    Group<Abi> group;
+    mpi("MPI_Comm_split", mpi.world, colour, order, &group.comm);
+    mpi("MPI_Comm_size", group.comm, &group.size);
+    mpi("MPI_Comm_rank", group.comm, &group.rank);
+    return group;
+  }
+
   const Mpi<Abi> mpi;
   Group<Abi> world{mpi.world};
   std::map<Scope, Group<Abi>> groups;
@@ -107,14 +115,6 @@ class Session {
     const int position = (before + local_rank % 2) % count;
     const int pair = std::min(position / 2, std::max(count / 2 - 1, 0));
     return split(local_rank * static_cast<int>(ranks_on_node.size()) + pair, position);
-  }
-
-  Group<Abi> split(int colour, int order) {
-    Group<Abi> group;
-    mpi("MPI_Comm_split", mpi.world, colour, order, &group.comm);
-    mpi("MPI_Comm_size", group.comm, &group.size);
-    mpi("MPI_Comm_rank", group.comm, &group.rank);
-    return group;
   }
 };
 

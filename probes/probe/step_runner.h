@@ -29,12 +29,14 @@ class StepRunner {
     Route route = Route::unknown;
     std::string detail;
     bool witnessed = false;
+    Copies copies;
 
     [[nodiscard]] bool has_trouble() const {
       return !has(std::array{Outcome::ok, Outcome::not_applicable, Outcome::unavailable}, outcome);
     }
     [[nodiscard]] record::StepEnd of(const Step& step) const {
-      return {step, outcome, route, detail, witnessed};
+      return {step,   outcome,   route,
+              detail, witnessed, is_point_to_point(step.operation) ? copies : Copies{}};
     }
   };
 
@@ -53,7 +55,9 @@ class StepRunner {
     enter_step(index_of(step));
     if (!quiet_) announce_step();
     const unsigned gaps_before = gap_count();
+    const auto start = std::chrono::steady_clock::now();
     const Attempt own = attempt_everywhere(step, group->second, Allocation::device);
+    if (step.memory == Memory::host) last_control_ = std::chrono::steady_clock::now() - start;
     // A gap here can spoil another rank's data.
     const bool reports_own = !pooled_ || (quiet_ && gap_count() > gaps_before) ||
                              (own.has_trouble() && (!quiet_ || troubles_left_-- > 0));
@@ -83,8 +87,17 @@ class StepRunner {
     return attempt(step, session_.world, allocation);
   }
 
+  /// These two hang under Open MPI's defaults. Their control has shown how busy the node is.
+  [[nodiscard]] std::chrono::milliseconds patience_for(const Step& step) const {
+    if (step.memory == Memory::host ||
+        !has(std::array{Operation::put_to_host, Operation::get_from_host}, step.operation))
+      return stall_;
+    return std::min<std::chrono::milliseconds>(
+        stall_, std::chrono::ceil<std::chrono::seconds>(100 * last_control_));
+  }
+
   Attempt attempt(const Step& step, const Group<Abi>& group, Allocation allocation) {
-    set_deadline(stall_);
+    set_deadline(patience_for(step));
     note_waiting(false);
     Attempt result{.outcome = Outcome::not_applicable};
     const auto fail = [&](Outcome outcome, const std::exception& error) {
@@ -97,7 +110,8 @@ class StepRunner {
         Exchange exchange(pool_, step, group.size, allocation);
         run_operation(
             OperationBase<Abi>{session_.mpi, exchange, step, group.comm, group.rank, group.size});
-        result = {exchange.outcome(), exchange.route(), exchange.detail(), exchange.witnessed()};
+        result = {exchange.outcome(), exchange.copies().route(step.bytes), exchange.detail(),
+                  exchange.witnessed(), exchange.copies()};
       }
     } catch (const Unavailable& lack) {
       result = {.outcome = Outcome::unavailable, .detail = lack.what()};
@@ -150,6 +164,7 @@ class StepRunner {
   const std::chrono::seconds stall_;
   const bool pooled_ = session_.many_nodes || session_.world.size > kMostReportingRanks;
   const bool quiet_ = pooled_ && session_.world.rank > 0;
+  std::chrono::nanoseconds last_control_ = stall_;
   int troubles_left_ = 2;
   bool ever_witnessed_ = false;
 };

@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <mutex>
 
+#include "common/observer.h"
 #include "watcher/emulation.h"
 #include "watcher/flights.h"
 #include "watcher/ledger.h"
@@ -70,14 +72,25 @@ void note_device(Ledger::SiteId site, const Buffer& buffer) {
   }
 }
 
+void observe_copies() {
+  observe_gpu_libraries({[] { return this_thread.frame != nullptr; },
+                         [](const Copies& copies) {
+                           static std::mutex mutex;
+                           const std::scoped_lock lock(mutex);
+                           ledger().copies += copies;
+                         }});
+}
+
 int initialise(const Call& call) {
   prepare_emulated_mpi();
   const auto device = current_device();
   ledger().device_at_init = device.value_or(-1) + 1;
   ledger().has_context = device.has_value();
   this_thread.has_had_context = true;
+  observe_copies();
   const int status = call.proceed();
   if (status != 0) return status;
+  observe_copies();
   ledger().phase = Phase::initialized;
   if (const auto world = mpi().world()) {
     ledger().rank = world->rank;

@@ -9,6 +9,7 @@ namespace gmd::inline cli {
 
 ExitStatus run_check(const Options& options, const Environment& environment);
 ExitStatus run_env(const Options& options, const Environment& environment);
+ExitStatus run_tune(const Options& options, const Environment& environment);
 ExitStatus run_survey(const Options& options, const Environment& environment);
 ExitStatus run_show(const Options& options, const Environment& environment);
 ExitStatus run_diff(const Options& options, const Environment& environment);

@@ -16,6 +16,13 @@ Survey survey_machine(const Options& options, const Environment& environment) {
                      [&](const std::string& activity) { progress.show(activity); });
 }
 
+ExitStatus print_exports(const EnvResult& result, Shell shell) {
+  for (const std::string& message : result.messages) log_message(message);
+  write_standard_output(result.status == ExitStatus::met ? render_exports(result.exports, shell)
+                                                         : render_failure(shell));
+  return result.status;
+}
+
 }  // namespace
 
 Report examine_target(const Options& options, const Environment& environment) {
@@ -33,12 +40,15 @@ ExitStatus run_survey(const Options& options, const Environment& environment) {
 }
 
 ExitStatus run_env(const Options& options, const Environment& environment) {
-  const EnvResult result = settings_for_env(examine_target(options, environment), options.gates);
-  for (const std::string& message : result.messages) log_message(message);
-  write_standard_output(result.status == ExitStatus::met
-                            ? render_exports(result.exports, options.shell)
-                            : render_failure(options.shell));
-  return result.status;
+  return print_exports(settings_for_env(examine_target(options, environment), options.gates),
+                       options.shell);
+}
+
+ExitStatus run_tune(const Options& options, const Environment& environment) {
+  Report report = examine_target(options, environment);
+  const EnvResult result = settings_for_tune(report);
+  deliver(std::move(report), options, environment);
+  return options.format == Format::text ? print_exports(result, options.shell) : result.status;
 }
 
 }  // namespace gmd::inline cli

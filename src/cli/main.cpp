@@ -39,6 +39,7 @@ ExitStatus run(const Words& arguments, Shell& shell) {
       std::signal(SIGPIPE, on_broken_pipe);  // the program inherits it
       return run_program(*options, environment);
     case Command::env: return run_env(*options, environment);
+    case Command::tune: return run_tune(*options, environment);
     case Command::survey: return run_survey(*options, environment);
     case Command::show: return run_show(*options, environment);
     case Command::diff: return run_diff(*options, environment);
@@ -57,7 +58,8 @@ int main(int argc, char** argv) {
   const auto give_up = [&](const std::string& why, ExitStatus status) {
     gmd::log_message(gmd::hide_evident_secrets(why));
     // The status of `eval "$(gpu-mpi-doctor env)"` is that of the lines.
-    if (argc > 1 && argv[1] == name_of(gmd::Command::env))
+    if (argc > 1 &&
+        (argv[1] == name_of(gmd::Command::env) || argv[1] == name_of(gmd::Command::tune)))
       std::fputs(std::string(render_failure(shell)).c_str(), stdout);
     return static_cast<int>(status);
   };

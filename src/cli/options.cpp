@@ -14,6 +14,7 @@ constexpr const char* kOverview = R"(Commands:
   run -- PROGRAM ...  Watch your own program, and name the line that is at fault
   triage [LOG...]     Name the cause in a failed job's output
   bench               Time device buffers against staging through the host
+  tune                Find the fastest settings that pass the check
   explain [ID]        The help page of a finding or topic; the list without ID
   survey [DIR...]     One table of every MPI here, in modules, or under DIR
   show REPORT.json    Render or gate a saved report
@@ -174,7 +175,7 @@ void add_saved_options(CLI::App& app, Options& options, const Words& names) {
 void add_require_option(CLI::App& app, Options& options) {
   add_repeatable(
       app, "--require", "GATE",
-      "BACKEND[:WHAT,...]; WHAT is an operation, an MPI function, between_nodes or built",
+      "BACKEND[:WHAT,...]; WHAT is an operation, an MPI function, direct, between_nodes or built",
       [&](const std::string& text) {
         options.gates.requirements.push_back(Requirement::parse(text));
       });
@@ -232,6 +233,20 @@ Words take_command(Words& arguments) {
   return command;
 }
 
+void add_tune_options(CLI::App& app, Options& options) {
+  app.description(
+      "Checks some sets of settings, times those that pass, and prints the best as shell lines. "
+      "The "
+      "ranking goes to standard error.");
+  int& budget = options.target.question.tune_seconds = 120;
+  add_target_options(app, options.target);
+  app.add_option("--budget", budget, "Start no launch that would end after this (default 120)")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1, 86400).description(""));
+  add_choice(app, "--shell", options.shell, "The language of the lines");
+  add_sharing_options(app, options, "Show every operation, library, setting and launch");
+}
+
 void add_site_option(CLI::App& app, Options& options) {
   add_repeatable(app, "--signatures", "DIR",
                  "A site's own signatures and pages; also GPU_MPI_DOCTOR_SIGNATURES",
@@ -276,8 +291,11 @@ void complete_question(const CLI::App& app, Options& options) {
       throw InputError("--sysroot runs nothing, so it needs --depth files");
     question.depth = Depth::files;
   }
-  if (question.bench && question.depth != Depth::live)
-    throw InputError("bench has to launch a job, so it needs --depth live and no --sysroot");
+  if ((question.bench || question.tune_seconds > 0) && question.depth != Depth::live)
+    throw InputError(typed(options.command) +
+                     " has to launch a job, so it needs --depth live and no --sysroot");
+  if (question.tune_seconds > 0 && !question.try_fix)
+    throw InputError("tune has to try other settings, so it does not take --no-fix");
   if (question.ranks > 0 && question.nodes > 0 && question.ranks % question.nodes != 0)
     throw InputError("--ranks must be a multiple of --nodes");
   for (const Requirement& requirement : options.gates.requirements) {
@@ -324,6 +342,7 @@ std::optional<Options> parse_options(Words arguments) {
       add_target_options(app, options.target);
       add_report_options(app, options);
       break;
+    case Command::tune: add_tune_options(app, options); break;
     case Command::explain:
       app.add_option("ID", options.argument, "A finding or a topic")->type_name("");
       add_site_option(app, options);

@@ -7,7 +7,7 @@
 
 namespace gmd::inline cli {
 
-GMD_ENUM(Command, check, env, bench, explain, show, triage, survey, diff, run)
+GMD_ENUM(Command, check, env, bench, explain, show, triage, survey, diff, run, tune)
 GMD_ENUM(Format, text, json, junit, markdown, html, github)
 GMD_ENUM(ColourChoice, automatic, always, never)
 

@@ -49,7 +49,10 @@ void write_all(const auto& result, const Options& options, const Environment& en
       failures.emplace_back(error.what());
     }
   };
-  const int stream = options.command == Command::run ? STDERR_FILENO : STDOUT_FILENO;
+  // Standard output is the program's, or is for a shell to evaluate.
+  const bool is_taken = options.command == Command::run ||
+                        (options.command == Command::tune && options.format == Format::text);
+  const int stream = is_taken ? STDERR_FILENO : STDOUT_FILENO;
   if (!options.is_quiet) {
     const std::string text = render(result, options.format, style_of(stream, options, environment));
     if (stream == STDOUT_FILENO) {

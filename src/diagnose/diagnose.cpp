@@ -2,8 +2,10 @@
 
 #include "diagnose/findings/findings.h"
 #include "diagnose/job/job.h"
-#include "diagnose/judge/bench.h"
 #include "diagnose/observe/nodes.h"
+#include "diagnose/speed/bench.h"
+#include "diagnose/speed/route.h"
+#include "diagnose/speed/tune.h"
 
 namespace gmd::inline diagnose {
 
@@ -16,11 +18,17 @@ Diagnosis make_diagnosis(const Facts& facts, const Assessments& assessments) {
     if (!findings.empty() && findings.front().is_reason)
       backend.brief_reason = findings.front().brief;
     if (!facts.mpi || !assessed.asked) continue;
+    // A lost route has a cure, so it comes before the other warnings.
+    for (Finding& finding : judge_routes(backend, facts, assessed.own)) {
+      finding.backend = backend.backend;
+      diagnosis.findings.push_back(finding);
+    }
     append(diagnosis.findings, findings);
     if (!facts.question.bench) continue;
     diagnosis.bench.push_back(read_bench(facts, assessed.own));
     append(diagnosis.findings, bench_findings(diagnosis.bench.back()));
   }
+  diagnosis.tuning = read_tuning(facts, assessments);
   if (const Run* run = describing_run(facts)) diagnosis.nodes = summarise_nodes(*run);
   for (const Finding& finding : installation_findings(facts)) {
     const bool seen_live =

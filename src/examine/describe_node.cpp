@@ -30,9 +30,10 @@ std::vector<NodeFact> describe_node(const Facts& facts) {
                      setting.name, setting.value});
   }
   for (const Finding& finding : make_diagnosis(facts).findings) {
-    // Launchers give ranks parameters of their own.
+    // Launchers give ranks parameters of their own, and the transfers show the route.
     if (finding.severity == Severity::info || finding.depends_on_program ||
-        finding.id == FindingId::setting_effect_unknown)
+        finding.id == FindingId::setting_effect_unknown ||
+        finding.id == FindingId::staged_through_host)
       continue;
     const std::string evidence =
         finding.evidence.empty() ? "" : " (" + finding.evidence.front().text + ")";

@@ -49,12 +49,13 @@ void choose_driver(Orders& orders, const Resources& resources) {
   orders.zeroed_if_emulated = cpu_copy_limits(orders.backend);
 }
 
-void read_environment(Orders& orders, const Environment& environment, const Resources& resources) {
+void read_environment(Orders& orders, const Environment& environment) {
   orders.local_rank = local_rank(environment);
-  orders.witness = resources.witness();
+  orders.may_allocate_early = true;
   for (const Names* names : all_names()) {
     const std::string& hook = names->early_allocation_aborts_with;
-    if (!hook.empty() && contains(environment.get("LD_PRELOAD"), hook)) orders.witness.clear();
+    if (!hook.empty() && contains(environment.get("LD_PRELOAD"), hook))
+      orders.may_allocate_early = false;
   }
   for (const LauncherType& type : launcher_types()) {
     const auto& [variable, start] = type.leftover;
@@ -75,7 +76,7 @@ void run_as_rank(const Words& arguments, const Environment& given, Resources res
   }
   if (!FileSystem().is_executable(resources.probe())) resources.directory = orders.resources;
   Environment environment = without_lent_driver(given, resources);
-  read_environment(orders, environment, resources);
+  read_environment(orders, environment);
   const Node node{.gpus = find_gpus(FileSystem())};
   orders.gpus = node.count_gpus(orders.backend);
   for (const Gpu& gpu : node.gpus) {
@@ -91,6 +92,9 @@ void run_as_rank(const Words& arguments, const Environment& given, Resources res
   }
   for (NodeFact& fact : orders.facts) fact.value = fact.value.substr(0, 500);
   choose_driver(orders, resources);
+  for (const std::string& one :
+       rank_from_launcher(environment) == 0 ? orders.first_rank_sets : Words{})
+    environment.set(one.substr(0, one.find('=')), one.substr(one.find('=') + 1));
   Words command{resources.probe()};
   append(command, write_orders(orders));
   become(command, environment);

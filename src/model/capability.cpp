@@ -77,6 +77,31 @@ Capability capability(const Report& report, const BackendDiagnosis& backend, Ope
                   report, backend);
 }
 
+Route route_of_large_sends(const std::vector<OperationResult>& results, Scope scope) {
+  Route route = Route::unknown;
+  bool each_was_seen = true;
+  for (const OperationResult& one : results) {
+    if (!shows_route(one.step) || one.step.scope != scope) continue;
+    route = std::max(route, one.route);
+    each_was_seen = each_was_seen && one.result == Result::pass && one.route != Route::unknown;
+  }
+  return each_was_seen || route == Route::staged ? route : Route::unknown;
+}
+
+Capability direct_route(const Report& report, const BackendDiagnosis& backend) {
+  Capability sends = capability(report, backend, Operation::send_recv);
+  if (sends.verdict != Verdict::yes) return sends;
+  const Route seen = route_of_large_sends(backend.operations, Scope::within_node);
+  const RouteVerdict& route = backend.within_node.route;
+  if (is_direct(seen))
+    return {Verdict::yes, sends.evidence, "large sends go from device to device"};
+  if (seen != Route::staged && route.route != Route::staged)
+    return {Verdict::unknown, sends.evidence,
+            "the route of large sends within a node was not seen"};
+  return {Verdict::no, sends.evidence,
+          "large sends go through the host" + (route.why.empty() ? "" : ", since " + route.why)};
+}
+
 Capability capability_once_fixed(const Report& report, const BackendDiagnosis& backend) {
   const SettingsFix& fix = backend.fix.value();
   const Evidence predicted =

@@ -23,6 +23,12 @@ Capability capability(const Report& report, const BackendDiagnosis& backend);
 Capability capability(const Report& report, const BackendDiagnosis& backend, Scope scope);
 Capability capability(const Report& report, const BackendDiagnosis& backend, Operation operation);
 
+/// `staged` if any of them was, and `unknown` unless each was seen.
+Route route_of_large_sends(const std::vector<OperationResult>& results, Scope scope);
+
+/// Whether large sends within a node go from device to device. A yes is never only predicted.
+Capability direct_route(const Report& report, const BackendDiagnosis& backend);
+
 /// With the backend's fix applied. It must have one.
 Capability capability_once_fixed(const Report& report, const BackendDiagnosis& backend);
 

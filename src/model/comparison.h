@@ -7,7 +7,7 @@ namespace gmd {
 
 /// From worst to best. `weakened` is a capability that is no longer as sure as it was.
 GMD_ENUM(Effect, lost, weakened, changed, gained)
-GMD_ENUM(Topic, installation, verdict, link, operation, version, setting, finding)
+GMD_ENUM(Topic, installation, verdict, link, route, operation, version, setting, finding)
 
 struct Difference {
   Effect effect = Effect::changed;

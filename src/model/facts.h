@@ -27,6 +27,7 @@ struct Question {
   int timeout_seconds = 60;
   bool try_fix = true;
   bool bench = false;
+  int tune_seconds = 0;  ///< the budget of `tune`; 0 for any other command
 };
 
 GMD_ENUM(Vendor, GMD_VENDORS(GMD_FIRST_COLUMN))
@@ -156,6 +157,12 @@ struct Node {
   [[nodiscard]] const ProcessLimit* tight_limit() const {
     const auto found = std::ranges::find_if(limits, &ProcessLimit::is_tight);
     return found != limits.end() ? &*found : nullptr;
+  }
+
+  /// Slingshot's driver reaches GPU memory by itself.
+  [[nodiscard]] bool lacks_peer_memory(Backend backend) const {
+    return backend == Backend::cuda && count_gpus(backend) > 0 && !cards.empty() && !peer_memory &&
+           !nvidia_open_module && !cards.front().name.starts_with("cxi");
   }
 
   /// Whether a list of interfaces and subnets could match here.

@@ -41,7 +41,8 @@ GMD_ENUM(FindingId,
          probe_not_visible, container_mpi_not_tested, pmi_plugin_mismatch, ranks_share_gpu,
          rank_far_from_gpu, gpu_far_from_card, mig_no_ipc,
          // Speed
-         no_faster_than_staging, gpu_support_slows_host_messages,
+         staged_through_host, gpudirect_not_used, no_faster_than_staging,
+         gpu_support_slows_host_messages,
          // Launching
          launcher_not_found, launcher_mismatch, launch_failed, world_too_small,
          host_transfer_failed, finalize_failed, emulator_limit, process_limit_too_low,

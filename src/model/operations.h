@@ -81,6 +81,8 @@ GMD_ENUM(Family,
   X(iallreduce, "MPI_Iallreduce", "", allreduce, other, deferred_reductions) \
   X(ireduce, "MPI_Ireduce MPI_Iscan MPI_Iexscan MPI_Ireduce_scatter MPI_Ireduce_scatter_block", "", reduce, other, deferred_reductions) \
   X(allreduce_init, "MPI_Allreduce_init MPI_Reduce_init", "", allreduce, other, deferred_reductions) \
+  X(get_from_host, "MPI_Get MPI_Rget", "MPI_Get from a window in host memory", one_sided, other, one_sided) \
+  X(put_to_host, "MPI_Put", "MPI_Put into a window in host memory", one_sided, other, one_sided) \
   X(accumulate, "MPI_Accumulate MPI_Raccumulate MPI_Get_accumulate MPI_Fetch_and_op", "", one_sided, other, accumulates)
 // clang-format on
 

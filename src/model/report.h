@@ -63,12 +63,22 @@ struct OperationResult {
   std::string detail;
 };
 
+/// The way that large sends from device to device take.
+struct RouteVerdict {
+  Route route = Route::unknown;
+  bool seen = false;  ///< and not only predicted
+  std::string why;    ///< what spoke, or which link is missing; may be empty
+
+  bool operator==(const RouteVerdict&) const = default;
+};
+
 struct ScopeVerdict {
   Verdict verdict = Verdict::unknown;
   Evidence evidence = Evidence::files;
   bool tested = false;
   std::string transport;
   int ranks = 0;  ///< the most that a transfer had; an MPI has other algorithms for more
+  RouteVerdict route;
 };
 
 using OperationAnswers = std::map<Operation, Answer>;
@@ -79,6 +89,7 @@ struct SettingsFix {
   OperationAnswers operations;  ///< how each operation would fare with them
   std::optional<Evidence> verified_on;
   bool tested_in_part = false;  ///< a probe passed, but the verdict needs the files too
+  bool is_direct = false;       ///< large sends within a node were seen to go from device to device
 };
 
 struct BackendDiagnosis {
@@ -97,8 +108,9 @@ struct BackendDiagnosis {
   std::vector<OperationResult> operations;
   OperationAnswers predicted_operations;
   std::optional<SettingsFix> fix;
-  std::optional<bool> claim;  ///< the library's own answer
-  std::string device;         ///< the name of the one that was used
+  std::optional<SettingsFix> direct_fix;  ///< what brings the direct route back
+  std::optional<bool> claim;              ///< the library's own answer
+  std::string device;                     ///< the name of the one that was used
 
   [[nodiscard]] const ScopeVerdict& in(Scope scope) const {
     return scope == Scope::within_node ? within_node : between_nodes;
@@ -116,6 +128,9 @@ struct BenchScope {
   Scope scope = Scope::within_node;
   std::vector<Timing> timings;
   std::optional<std::size_t> wins_from;  ///< device buffers beat staging at this size and above
+  std::optional<Timing> ceiling;         ///< the driver's own copy between the same two ranks
+  std::optional<double>
+      share_of_ceiling;  ///< the MPI's bandwidth at that size, where 1 is all of it
 
   [[nodiscard]] const Timing* find(Buffers buffers, std::size_t bytes) const {
     const auto found = std::find_if(timings.begin(), timings.end(), [&](const Timing& one) {
@@ -130,6 +145,36 @@ struct Bench {
   std::vector<BenchScope> scopes;
   std::string omitted;                     ///< why some kinds of buffer were not timed
   std::optional<Timing> with_support_off;  ///< the smallest host message
+};
+
+/// One set of settings that `tune` tried.
+struct TunedSet {
+  std::string name;
+  Change change;         ///< to the user's present settings
+  std::string left_out;  ///< why it was not ranked
+  std::string caveat;
+  Route within_node = Route::unknown;
+  Route between_nodes = Route::unknown;
+  int place = 0;  ///< from 1, and equal in a tie
+  int rounds = 0;
+  double speed = 0;         ///< against the baseline, over all workloads; 0 if it was not timed
+  double lowest_speed = 0;  ///< these two bound its rounds
+  double highest_speed = 0;
+  std::vector<Timing> timings;  ///< with the median and the quartiles of its rounds
+  bool is_baseline = false;
+  bool is_winner = false;
+};
+
+struct Tuning {
+  Backend backend = Backend::cuda;
+  bool timed = false;
+  std::vector<TunedSet> sets;  ///< the best first
+  std::string conclusion;
+  Words notes;
+
+  [[nodiscard]] const TunedSet* winner() const {
+    return find_first(sets, [](const TunedSet& one) { return one.is_winner; });
+  }
 };
 
 /// A call site that passed GPU memory.
@@ -149,8 +194,9 @@ struct CallResult {
 /// How a watched job went, in sentences.
 struct JobSummary {
   std::string headline;
-  Words whereabouts;  ///< where its ranks were, if it was cut short
-  Words limits;       ///< what was not seen
+  Words whereabouts;   ///< where its ranks were, if it was cut short
+  Words limits;        ///< what was not seen
+  std::string copies;  ///< what the MPI had the driver copy
 };
 
 struct Diagnosis {
@@ -158,6 +204,7 @@ struct Diagnosis {
   std::vector<Finding> findings;           ///< most severe first
   std::vector<NodeSummary> nodes;          ///< those of the last launch, the largest group first
   std::vector<Bench> bench;
+  std::optional<Tuning> tuning;
   std::optional<JobSummary> job;  ///< this and `calls` come only from `run`
   std::vector<CallResult> calls;
 

@@ -1,6 +1,7 @@
 // Programs that the tool started, and what they said.
 #pragma once
 
+#include "model/copies.h"
 #include "model/settings.h"
 #include "model/steps.h"
 
@@ -20,7 +21,6 @@ GMD_ENUM(Outcome,
          not_applicable,  // the rank has no peer in this scope
          unavailable)     // the MPI or the backend has no such function
 
-GMD_ENUM(Route, unknown, staged, ipc)
 GMD_ENUM(Death, signal, stall, exit)
 
 /// `cause` and `warning` are the findings of a node's own files, by ID.
@@ -29,10 +29,14 @@ GMD_ENUM(FactKind, driver, gpu, card, library, setting, file_setting, limit, cau
 /// `staged` copies to and from pinned host memory around each message.
 GMD_ENUM(Buffers, host, device, staged)
 
+/// `window` has many sends under way at once. `plain_copy` is the driver's own, without the MPI.
+GMD_ENUM(Workload, ping_pong, window, allreduce, plain_copy)
+
 GMD_ENUM(Purpose,
          transfer,     // the probe under the launcher
          late_device,  // the same, choosing the device after MPI_Init
          bench,        // the same, timing messages
+         tune,         // the same, timing one round under one set of settings
          mpi_query,    // the probe alone, for the library's own claims
          ucx_query,    // the probe alone, asking UCX
          info)         // the MPI's program that describes its build
@@ -45,11 +49,15 @@ struct Request {
   Change change;  ///< empty under the user's own settings
   bool spare_launcher = false;
   std::vector<Buffers> timed;
+  std::string activity;  ///< what to show the user meanwhile; may be empty
 };
 
+constexpr bool is_timed(Purpose purpose) {
+  return purpose == Purpose::bench || purpose == Purpose::tune;
+}
+
 constexpr bool is_launch(Purpose purpose) {
-  return purpose == Purpose::transfer || purpose == Purpose::late_device ||
-         purpose == Purpose::bench;
+  return purpose == Purpose::transfer || purpose == Purpose::late_device || is_timed(purpose);
 }
 
 /// How far a rank came.
@@ -76,6 +84,7 @@ struct StepEvent {
   bool witnessed = false;       ///< the MPI asked the GPU runtime about each of the buffers
   bool passes_exposed = false;  ///< a second try, on memory that the CPU can reach, was right
   bool relayed = false;         ///< the outcome is that of other ranks, which this one speaks for
+  Copies copies;                ///< of plain sends only
 };
 
 struct DeathReport {
@@ -138,16 +147,25 @@ struct Placement {
   std::string numa_nodes;  ///< separated by commas
   std::string device_uuid;
   std::string device_address;
+  std::string out_of_reach;  ///< the addresses of GPUs to which its own has no peer access
 };
 
-/// Half the round trip of a message, in nanoseconds.
+/// Nanoseconds for one message, or for one reduction.
 struct Timing {
   Scope scope = Scope::within_node;
   Buffers buffers = Buffers::host;
   std::size_t bytes = 0;
+  Workload workload = Workload::ping_pong;
   std::size_t median = 0;
   std::size_t lower_quartile = 0;
   std::size_t upper_quartile = 0;
+  bool wrong_data = false;
+};
+
+/// What a transport says that it does with large device messages between nodes.
+struct RouteReport {
+  Route route = Route::unknown;
+  std::string text;
 };
 
 /// What the MPI's info program printed.
@@ -185,6 +203,7 @@ struct Run {
   std::vector<NodeGroup> nodes;  ///< the largest group first
   std::vector<Placement> placements;
   std::vector<Timing> timings;
+  std::optional<RouteReport> route_report;
 
   /// The host of every rank.
   [[nodiscard]] Words rank_hosts() const {

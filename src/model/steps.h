@@ -50,6 +50,14 @@ struct Step {
 inline constexpr std::size_t kKiB = 1024;
 inline constexpr std::size_t kMiB = 1024 * kKiB;
 
+/// No sensible threshold stages a message of this size.
+inline constexpr std::size_t kLargeSend = 8 * kMiB;
+
+constexpr bool shows_route(const Step& step) {
+  return is_point_to_point(step.operation) && step.memory == Memory::device &&
+         step.bytes == kLargeSend;
+}
+
 namespace detail {
 
 inline void append_steps(std::vector<Step>& steps, Scope scope) {
@@ -63,9 +71,9 @@ inline void append_steps(std::vector<Step>& steps, Scope scope) {
       if (is_core_collective(operation)) {
         add(operation, memory, {8, 64 * kKiB, 2 * kMiB});
       } else if (operation == Operation::send_recv && memory == Memory::device) {
-        add(operation, memory, {8, kKiB, 64 * kKiB, kMiB, 4 * kMiB, 8 * kMiB});
+        add(operation, memory, {8, kKiB, 64 * kKiB, kMiB, 4 * kMiB, kLargeSend});
       } else if (is_point_to_point(operation)) {
-        add(operation, memory, {8, 64 * kKiB, 8 * kMiB});
+        add(operation, memory, {8, 64 * kKiB, kLargeSend});
       }
     }
   }

@@ -93,6 +93,7 @@ struct WatchedRank {
   Words gaps;
   bool sites_dropped = false;  ///< it had more call sites than are kept
   DeviceUse devices;
+  Copies copies;  ///< within MPI calls
   std::vector<Position> positions;
   std::optional<Crash> crash;
 };

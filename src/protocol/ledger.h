@@ -94,6 +94,7 @@ struct Ledger {
   std::array<Text, 16> gaps;
   std::array<Position, 64> threads;
   Fault fault;
+  Copies copies;  ///< within MPI calls
   Flag sites_dropped;
   std::uint32_t last_site;
   std::uint32_t text_used;

@@ -34,6 +34,7 @@ struct Orders {
   std::string resources;  ///< some launchers start a copy of the tool, with nothing beside it
   bool activate = false;  ///< the user's shell had not activated the MPI's prefix either
   Turn turn;
+  Words first_rank_sets;  ///< NAME=VALUE, so that a transport reports its route
 
   std::string library;        ///< libmpi, or libucp for a query of UCX
   Words preloads;             ///< loaded ahead of the MPI, as the user's program would
@@ -44,11 +45,11 @@ struct Orders {
   DriverChoice driver = DriverChoice::installed;
   unsigned local_rank = 0;
   int gpus = 0;
-  Words integrated_gpus;     ///< PCI addresses
-  Words stand_ins;           ///< the emulator's libraries, its driver first
-  Words zeroed_if_emulated;  ///< variables
-  std::string witness;       ///< empty where nothing may be allocated before MPI_Init
-  Words launcher_files;      ///< made for this job, and left behind if it fails
+  Words integrated_gpus;            ///< PCI addresses
+  Words stand_ins;                  ///< the emulator's libraries, its driver first
+  Words zeroed_if_emulated;         ///< variables
+  bool may_allocate_early = false;  ///< before MPI_Init
+  Words launcher_files;             ///< made for this job, and left behind if it fails
   std::string cpus;
   std::string numa_nodes;
   std::vector<NodeFact> facts;
@@ -56,9 +57,9 @@ struct Orders {
 
 GMD_MESSAGE(Turn, turn, directory, is_second)
 GMD_MESSAGE(Orders, orders, nonce, purpose, backend, device, stall_seconds, timeout_seconds, steps,
-            timed, program, resources, activate, turn, library, preloads, runtimes, linked_driver,
-            driver, local_rank, gpus, integrated_gpus, stand_ins, zeroed_if_emulated, witness,
-            launcher_files, cpus, numa_nodes, facts)
+            timed, program, resources, activate, turn, first_rank_sets, library, preloads, runtimes,
+            linked_driver, driver, local_rank, gpus, integrated_gpus, stand_ins, zeroed_if_emulated,
+            may_allocate_early, launcher_files, cpus, numa_nodes, facts)
 
 /// Calls `each` with the key and the value of every field.
 void for_each_order(auto& orders, const auto& each) {

@@ -32,6 +32,7 @@ struct Place {
   std::string_view numa_nodes;
   std::string_view device_uuid;
   std::string_view device_address;
+  std::string_view out_of_reach;
 };
 
 struct World {
@@ -45,6 +46,7 @@ struct StepEnd {
   Route route = Route::unknown;
   std::string_view detail;
   bool witnessed = false;
+  Copies copies;
 };
 
 struct Died {
@@ -82,7 +84,7 @@ struct Finished {};
   X(record::Start, start, host, gpus) \
   X(NodeFact, fact, kind, name, value, numa_node) \
   X(DeviceReport, device, status, emulated, driver_file, driver_version, name, count, detail, exclusive) \
-  X(record::Place, placement, cpus, numa_nodes, device_uuid, device_address) \
+  X(record::Place, placement, cpus, numa_nodes, device_uuid, device_address, out_of_reach) \
   X(record::LoadFailed, load_failed, message) \
   X(record::LibraryVersion, library, first_line) \
   X(record::World, world, rank, size) \
@@ -96,7 +98,7 @@ struct Finished {};
   X(record::End, end, own) \
   X(record::Tally, tally, result) \
   X(record::Exposed, exposed, result) \
-  X(Timing, timing, scope, buffers, bytes, median, lower_quartile, upper_quartile) \
+  X(Timing, timing, scope, buffers, bytes, workload, median, lower_quartile, upper_quartile, wrong_data) \
   X(record::Died, death, how, signal, at_device_address, library, symbol, waiting) \
   X(record::Quiet, quiet) \
   X(record::Readable, readable) \
@@ -104,7 +106,8 @@ struct Finished {};
   X(record::Finished, finished)
 // clang-format on
 
-GMD_MESSAGE(record::StepEnd, step_end, step, outcome, route, detail, witnessed)
+GMD_MESSAGE(Copies, copies, ipc_bytes, to_host_bytes, to_device_bytes, handles_opened)
+GMD_MESSAGE(record::StepEnd, step_end, step, outcome, route, detail, witnessed, copies)
 GMD_RECORDS(GMD_MESSAGE)
 
 #define GMD_ALTERNATIVE(Type, ...) , Type

@@ -37,6 +37,7 @@ void edit_text(Report& report, const TextEdit& edit) {
   editor.visit(report.diagnosis.findings);
   editor.visit(report.diagnosis.nodes);
   editor.visit(report.diagnosis.bench);
+  editor.visit(report.diagnosis.tuning);
   editor.visit(report.diagnosis.job);
   editor.visit(report.diagnosis.calls);
 }

@@ -109,6 +109,7 @@ class HtmlPage final : public Page {
   }
 
   void plot(const BenchScope& scope) override { body_ += render_plots(scope); }
+  void plot(const Tuning& tuning) override { body_ += render_plot(tuning); }
 
   std::string finish() override {
     return formatted(R"(<!DOCTYPE html>

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "model/formatted.h"
+#include "report/markup.h"
 #include "report/timings.h"
 
 namespace gmd::inline report {
@@ -111,6 +112,32 @@ class Plot {
 };
 
 }  // namespace
+
+std::string render_plot(const Tuning& tuning) {
+  constexpr double kBarsStart = 230;
+  constexpr double kLongestBar = 360;
+  constexpr int kRowHeight = 24;
+  double fastest = 1e-9;
+  for (const TunedSet& set : tuning.sets)
+    fastest = std::max({fastest, set.speed, set.highest_speed});
+  const auto x = [&](double speed) { return kBarsStart + kLongestBar * speed / fastest; };
+  std::string bars;
+  int y = 0;
+  for (const TunedSet& set : tuning.sets) {
+    if (set.place == 0) continue;
+    bars += formatted(
+        R"svg(<g class="{0}" transform="translate(0 {1})"><text x="{2}" y="16" dx="-8" text-anchor="end">{3}</text>)svg"
+        R"(<rect x="{2}" y="4" width="{4:.1f}" height="16"/><path class="range" d="M{5:.1f} 12H{6:.1f}"/>)"
+        R"(<text x="{7:.1f}" y="16" dx="6">{8:.2f}</text></g>)",
+        set.is_winner ? "device" : "host", y, kBarsStart, escape_markup(set.name),
+        x(set.speed) - kBarsStart, x(set.lowest_speed), x(set.highest_speed),
+        x(std::max(set.speed, set.highest_speed)), set.speed);
+    y += kRowHeight;
+  }
+  return formatted(
+      R"(<figure><figcaption>{0}</figcaption><svg viewBox="0 0 640 {1}" role="img" aria-label="{0}">{2}</svg></figure>)",
+      "Speed against the present settings (higher is better). The line spans the rounds.", y, bars);
+}
 
 std::string render_plots(const BenchScope& scope) {
   std::string legend;

@@ -77,6 +77,8 @@ svg text { fill: var(--faint); font-size: 11px }
 polyline { fill: none; stroke: currentColor; stroke-width: 2 }
 polygon { fill: currentColor; opacity: .16 }
 circle { fill: currentColor }
+rect { fill: currentColor; opacity: .45 }
+.range { stroke: currentColor; stroke-width: 2; stroke-dasharray: none }
 .device { color: var(--blue) }
 .staged { color: var(--orange); stroke-dasharray: 6 3 }
 .host { color: var(--faint); stroke-dasharray: 2 3 }

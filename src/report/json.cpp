@@ -177,6 +177,7 @@ Report read_report(const Json& json) {
   from_value(json.at("findings"), report.diagnosis.findings);
   from_value(json.at("nodes"), report.diagnosis.nodes);
   from_value(json.at("bench"), report.diagnosis.bench);
+  Reader{json}.unless_empty("tuning", report.diagnosis.tuning);
   Reader{json}.unless_empty("job", report.diagnosis.job);
   Reader{json}.unless_empty("calls", report.diagnosis.calls);
   from_value(json.at("facts"), report.facts);
@@ -213,6 +214,7 @@ void write_report(Json& json, const Report& report) {
   json["findings"] = to_value(report.diagnosis.findings);
   json["nodes"] = to_value(report.diagnosis.nodes);
   json["bench"] = to_value(report.diagnosis.bench);
+  if (report.diagnosis.tuning) json["tuning"] = to_value(report.diagnosis.tuning);
   if (report.diagnosis.job) {
     json["job"] = to_value(report.diagnosis.job);
     json["calls"] = to_value(report.diagnosis.calls);

@@ -22,8 +22,8 @@ concept Optional = requires(T value) { value.has_value(); };
   void fields(auto& io, Type& it) { GMD_JSON_EACH(__VA_ARGS__) }
 
 // The facts
-GMD_JSON_FIELDS(Question, depth, device, backends, required, operations, sysroot, ranks, nodes,
-                timeout_seconds, try_fix, bench)
+GMD_JSON_FIELDS(Copies, ipc_bytes, to_host_bytes, to_device_bytes, handles_opened)
+GMD_JSON_FIELDS(RouteReport, route, text)
 GMD_JSON_FIELDS(Library, name, path, role, state, via, parent, needs, sought, unresolved, stub)
 GMD_JSON_FIELDS(Component, framework, name, library, plugin)
 GMD_JSON_FIELDS(Mpi, vendor, product, version, abi, library, prefix, found_by, installer, configure,
@@ -54,11 +54,12 @@ GMD_JSON_FIELDS(RankLog, host, gpus, rank, world_size, phase, records_lost, devi
                 cpu_reads_device, gaps, steps, death, quiet, alike)
 GMD_JSON_FIELDS(NodeFact, kind, name, value, numa_node)
 GMD_JSON_FIELDS(NodeGroup, hosts, facts)
-GMD_JSON_FIELDS(Placement, host, rank, cpus, numa_nodes, device_uuid, device_address)
+GMD_JSON_FIELDS(Placement, host, rank, cpus, numa_nodes, device_uuid, device_address, out_of_reach)
 GMD_JSON_FIELDS(InfoReport, version, configure, device, built_with_cuda, cuda_support, components)
 GMD_JSON_FIELDS(Addition, what, why)
 GMD_JSON_FIELDS(Run, purpose, backend, change, command, additions, ranks_asked, ending, status,
-                milliseconds, output, ranks, info, spare_launcher, nodes, placements, timings)
+                milliseconds, output, ranks, info, spare_launcher, nodes, placements, timings,
+                route_report)
 GMD_JSON_FIELDS(PassedBuffer, argument, backend, memory, bytes)
 GMD_JSON_FIELDS(Incident, hazard, buffer, detail, ranks)
 GMD_JSON_FIELDS(WatchedCall, site, made_by, ranks, count, total, completed, backend, kinds,
@@ -68,12 +69,18 @@ GMD_JSON_FIELDS(Position, call, inside, buffer, posted_by)
 GMD_JSON_FIELDS(Crash, signal, at_device_address, position, frames)
 GMD_JSON_FIELDS(DeviceUse, has_context, at_init, used, visible, address)
 GMD_JSON_FIELDS(WatchedRank, rank, host, phase, ending, status, interrupt, emulated, gaps,
-                sites_dropped, devices, positions, crash)
+                sites_dropped, devices, copies, positions, crash)
 GMD_JSON_FIELDS(Watch, program, library, world_size, is_part, obstacle, ending, status, interrupt,
                 additions, ranks, calls)
 GMD_JSON_FIELDS(Facts, question, node, mpi, sought, program, ucx, libfabric, to_load_another,
                 libraries, interposers, launcher, spare_launcher, activation, settings, parameters,
                 misspellings, problems, unemulated, runs, substitutes, watch)
+
+void fields(auto& io, Question& it) {
+  GMD_JSON_EACH(depth, device, backends, required, operations, sysroot, ranks, nodes,
+                timeout_seconds, try_fix, bench)
+  io.unless_default("tune_seconds", it.tune_seconds);
+}
 
 void fields(auto& io, CodePlace& it) {
   io.always("file", it.file);
@@ -111,6 +118,7 @@ void fields(auto& io, StepEvent& it) {
   io.unless_default("witnessed", it.witnessed);
   io.unless_default("passes_exposed", it.passes_exposed);
   io.unless_default("relayed", it.relayed);
+  io.unless_default("copies", it.copies);
 }
 
 void fields(auto& io, Timing& it) {
@@ -120,6 +128,8 @@ void fields(auto& io, Timing& it) {
   io.always("median_ns", it.median);
   io.always("lower_quartile_ns", it.lower_quartile);
   io.always("upper_quartile_ns", it.upper_quartile);
+  io.unless_default("workload", it.workload);
+  io.unless_default("wrong_data", it.wrong_data);
 }
 
 void fields(auto& io, Change& it) {
@@ -131,10 +141,14 @@ void fields(auto& io, Change& it) {
 // The conclusions
 GMD_JSON_FIELDS(Capability, verdict, evidence, reason)
 GMD_JSON_FIELDS(NodeSummary, hosts, count, differences)
-GMD_JSON_FIELDS(BenchScope, scope, timings, wins_from)
+GMD_JSON_FIELDS(BenchScope, scope, timings, wins_from, ceiling, share_of_ceiling)
 GMD_JSON_FIELDS(Bench, backend, scopes, omitted, with_support_off)
 
-GMD_JSON_FIELDS(JobSummary, headline, whereabouts, limits)
+GMD_JSON_FIELDS(JobSummary, headline, whereabouts, limits, copies)
+GMD_JSON_FIELDS(RouteVerdict, route, seen, why)
+GMD_JSON_FIELDS(TunedSet, name, change, left_out, caveat, within_node, between_nodes, place, rounds,
+                speed, lowest_speed, highest_speed, timings, is_baseline, is_winner)
+GMD_JSON_FIELDS(Tuning, backend, timed, sets, conclusion, notes)
 
 void fields(auto& io, CallResult& it) {
   fields(io, it.site);
@@ -144,6 +158,7 @@ void fields(auto& io, CallResult& it) {
 void fields(auto& io, ScopeVerdict& it) {
   GMD_JSON_EACH(verdict, evidence, tested, transport)
   io.unless_default("ranks", it.ranks);
+  io.unless_default("large_sends", it.route);
 }
 
 void fields(auto& io, EvidenceLine& it) {
@@ -183,6 +198,7 @@ void fields(auto& io, SettingsFix& it) {
   io.always("verified_on", it.verified_on);
   io.always("operations", it.operations);
   io.unless_default("tested_in_part", it.tested_in_part);
+  io.unless_default("is_direct", it.is_direct);
 }
 
 void fields(auto& io, BackendDiagnosis& it) {
@@ -204,6 +220,7 @@ void fields(auto& io, BackendDiagnosis& it) {
   io.always("claim", it.claim);
   io.unless_empty("device", it.device);
   io.always("remedy", it.fix);
+  io.unless_empty("direct_remedy", it.direct_fix);
   io.always("predicted_operations", it.predicted_operations);
   io.always("operations", it.operations);
 }

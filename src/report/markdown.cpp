@@ -142,6 +142,7 @@ class MarkdownPage final : public Page {
 
   /// Markdown has no pictures, and the table of timings follows.
   void plot(const BenchScope& /*scope*/) override {}
+  void plot(const Tuning& /*tuning*/) override {}
 
   std::string finish() override { return text_ + "Made by gpu-mpi-doctor " GMD_VERSION ".\n"; }
 

@@ -58,6 +58,7 @@ class Page {
   virtual void chain(const std::vector<Stage>& stages) = 0;
   virtual void topology(const std::vector<Locality>& localities) = 0;
   virtual void plot(const BenchScope& scope) = 0;
+  virtual void plot(const Tuning& tuning) = 0;
 
   [[nodiscard]] virtual std::string finish() = 0;
 };
@@ -67,6 +68,7 @@ void compose(Page& page, const Survey& survey);
 void compose(Page& page, const Comparison& comparison);
 
 void compose_nodes(Page& page, const Report& report);
+void compose_tuning(Page& page, const Tuning& tuning);
 void compose_bench(Page& page, const Bench& bench);
 
 inline Span literal(std::string text) { return {std::move(text), Tone::plain, true}; }

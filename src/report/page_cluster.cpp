@@ -2,6 +2,7 @@
 #include "model/formatted.h"
 #include "report/page.h"
 #include "report/timings.h"
+#include "report/tuning_table.h"
 #include "report/wording.h"
 
 namespace gmd::inline report {
@@ -77,6 +78,29 @@ void compose_nodes(Page& page, const Report& report) {
   }
 }
 
+void compose_tuning(Page& page, const Tuning& tuning) {
+  page.section({plain(formatted("{} settings, the best first", title_of(tuning.backend)))});
+  page.paragraph({plain(tuning.conclusion)});
+  if (const TunedSet* winner = tuning.winner()) page.code(shell_lines(winner->change));
+  if (tuning.timed) page.plot(tuning);
+  for (const Scope scope : all_of<Scope>()) {
+    const std::vector<Words> rows = tuning_table(tuning, scope);
+    if (rows.empty()) continue;
+    page.heading({plain(formatted("Messages {}", title_of(scope)))});
+    Table table{.header = rows.front(), .is_grid = true};
+    for (auto row = rows.begin() + 1; row != rows.end(); ++row) {
+      std::vector<Line>& cells = table.rows.emplace_back();
+      for (const std::string& cell : *row) cells.push_back({plain(cell)});
+    }
+    page.table(table);
+  }
+  std::vector<Line> changes;
+  for (const TunedSet& set : tuning.sets)
+    changes.push_back({plain(set.name + ':'), literal(describe_change(set.change))});
+  page.list(changes);
+  for (const std::string& remark : tuning_remarks(tuning)) page.paragraph({faint(remark)});
+}
+
 void compose_bench(Page& page, const Bench& bench) {
   page.section({plain(formatted("{} speed", title_of(bench.backend))),
                 faint("half the round trip, as medians")});
@@ -84,6 +108,7 @@ void compose_bench(Page& page, const Bench& bench) {
     if (scope.timings.empty()) continue;
     page.heading({plain(formatted("Messages {}", title_of(scope.scope)))});
     if (scope.wins_from) page.paragraph({plain(describe_win(*scope.wins_from))});
+    if (scope.ceiling) page.paragraph({plain(describe_ceiling(scope))});
     page.plot(scope);
     page.begin_details("Timings");
     page.table(timings_of(scope));

@@ -46,6 +46,11 @@ void compose_verdict(Page& page, const Report& report, const BackendDiagnosis& b
                            {plain(describe_scope(backend, scope))}});
   }
   page.table(scopes);
+  for (const Scope scope : all_of<Scope>()) {
+    if (const auto route = describe_route(backend, scope))
+      page.paragraph({{std::string(route_label(scope)) + ':', tone_of(route->answer)},
+                      plain(route->evidence.text + '.')});
+  }
   if (!backend.fix) return;
   page.heading({plain("Fix"), faint(std::string(describe_proof(*backend.fix)))});
   page.code(shell_lines(backend.fix->change));
@@ -135,7 +140,7 @@ void compose_operations(Page& page, const Report& report, const BackendDiagnosis
 }
 
 void compose_job(Page& page, const Report& report) {
-  const auto& [headline, whereabouts, limits] = report.diagnosis.job.value();
+  const auto& [headline, whereabouts, limits, copies] = report.diagnosis.job.value();
   page.section({plain(headline)});
   std::vector<Line> places;
   for (const std::string& line : whereabouts) places.push_back({plain(line)});
@@ -147,6 +152,7 @@ void compose_job(Page& page, const Report& report) {
     for (const std::string& cell : cells_of(report, call)) row.push_back({plain(cell)});
   }
   if (!table.rows.empty()) page.table(table);
+  if (!copies.empty()) page.paragraph({plain(copies)});
   for (const std::string& limit : limits) page.paragraph({faint(limit)});
 }
 
@@ -206,6 +212,7 @@ void compose(Page& page, const GatedReport& gated) {
     if (backend.asked && report.facts.mpi) compose_verdict(page, report, backend);
   }
   compose_gates(page, gated.gates);
+  if (report.diagnosis.tuning) compose_tuning(page, *report.diagnosis.tuning);
   compose_findings(page, report, "Findings", false);
   for (const Bench& bench : report.diagnosis.bench) compose_bench(page, bench);
   for (const BackendDiagnosis& backend : report.diagnosis.backends) {

@@ -51,6 +51,8 @@ void render_backend(Terminal& out, const Report& report, const BackendDiagnosis&
     start_row(out, answer_of(backend.in(scope).verdict), title_of(scope))
         .flow(describe_scope(backend, scope), kDetailColumn)
         .end_line();
+    if (const auto route = describe_route(backend, scope))
+      render_link(out, route_label(scope), *route);
   }
   if (report.facts.node.count_gpus(backend.backend) > 0 || out.style.verbose)
     render_link(out, "usable here", backend.usable_here);
@@ -133,12 +135,15 @@ std::string render_text(const Report& report, TerminalStyle style) {
   for (const Bench& bench : report.diagnosis.bench) render_bench(out, bench);
   Words notes;
   for (const Finding& finding : findings) {
-    if (finding.severity == Severity::info && !style.verbose) {
+    const bool is_minor = finding.severity == Severity::info ||
+                          (report.diagnosis.tuning && finding.severity == Severity::warning);
+    if (is_minor && !style.verbose) {
       add_once(notes, id_text(finding.id));
     } else if (!heads_report(finding) && (style.verbose || !is_told(report, finding))) {
       render_finding(out, report, finding);
     }
   }
+  if (report.diagnosis.tuning) render_tuning(out, *report.diagnosis.tuning);
   if (!notes.empty())
     out.put("notes:", Tone::faint).flow(join(notes, ", "), 2, Tone::faint).end_line();
   if (style.verbose) {

@@ -25,6 +25,7 @@ void render_libraries(Terminal& out, const Libraries& libraries);
 void render_run(Terminal& out, const Run& run);
 
 void render_bench(Terminal& out, const Bench& bench);
+void render_tuning(Terminal& out, const Tuning& tuning);
 void render_nodes(Terminal& out, const std::vector<NodeSummary>& nodes);
 
 /// The devices of the commonest kind of node, and where the first ranks ran. `run` has nodes.

@@ -2,6 +2,7 @@
 #include "model/formatted.h"
 #include "report/text.h"
 #include "report/timings.h"
+#include "report/tuning_table.h"
 
 namespace gmd::inline report {
 namespace {
@@ -36,7 +37,24 @@ void render_timings(Terminal& out, const BenchScope& scope) {
     out.end_line();
   }
   if (scope.wins_from) out.put("  " + describe_win(*scope.wins_from), Tone::good).end_line();
+  if (scope.ceiling) out.flow(describe_ceiling(scope), 2).end_line();
   out.gap();
+}
+
+void render_table(Terminal& out, const std::vector<Words>& rows) {
+  constexpr std::size_t kTextColumns = 3;
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const Words& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  for (const Words& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      out.put(i < kTextColumns ? formatted("  {:<{}}", row[i], widths[i])
+                               : formatted(" {:>{}}", row[i], widths[i]),
+              &row == &rows.front() ? Tone::faint : Tone::plain);
+    }
+    out.end_line();
+  }
 }
 
 }  // namespace
@@ -45,6 +63,23 @@ void render_bench(Terminal& out, const Bench& bench) {
   for (const BenchScope& scope : bench.scopes) render_timings(out, scope);
   for (const std::string& note : notes_on(bench)) out.flow(note, 0).end_line();
   out.gap();
+}
+
+void render_tuning(Terminal& out, const Tuning& tuning) {
+  for (const Scope scope : all_of<Scope>()) {
+    const std::vector<Words> rows = tuning_table(tuning, scope);
+    if (rows.empty()) continue;
+    out.put(formatted("Settings {}, the best first", title_of(scope)), Tone::strong).end_line();
+    render_table(out, rows);
+    out.gap();
+  }
+  for (const TunedSet& set : tuning.sets) {
+    if (!set.change.empty())
+      out.put("  " + set.name + ':').flow(describe_change(set.change), 4, Tone::faint).end_line();
+  }
+  out.gap();
+  for (const std::string& remark : tuning_remarks(tuning)) out.flow(remark, 0).end_line();
+  out.gap().flow(tuning.conclusion, 0, Tone::good).gap();
 }
 
 void render_nodes(Terminal& out, const std::vector<NodeSummary>& nodes) {

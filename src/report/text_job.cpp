@@ -92,7 +92,7 @@ Words cells_of(const Report& report, const CallResult& call) {
 
 std::string render_job(const Report& report, TerminalStyle style) {
   Terminal out(style);
-  const auto& [headline, whereabouts, limits] = report.diagnosis.job.value();
+  const auto& [headline, whereabouts, limits, copies] = report.diagnosis.job.value();
   const auto& findings = report.diagnosis.findings;
   out.put(headline, Tone::strong).end_line().gap();
   const std::size_t shown = how_many(out, findings.size(), kMostFindings);
@@ -106,6 +106,7 @@ std::string render_job(const Report& report, TerminalStyle style) {
     out.gap();
   }
   render_calls(out, report);
+  if (!copies.empty()) out.flow(copies, 0).end_line();
   for (const std::string& limit : limits) out.flow(limit, 0).end_line();
   if (style.verbose && report.facts.watch) {
     if (report.facts.mpi)

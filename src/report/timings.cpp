@@ -25,6 +25,15 @@ std::string describe_win(std::size_t from_bytes) {
   return "Device buffers beat staging from " + format_bytes(from_bytes) + '.';
 }
 
+std::string describe_ceiling(const BenchScope& scope) {
+  const Timing& ceiling = scope.ceiling.value();
+  return formatted("A plain copy of {} between these ranks' GPUs reaches {:.2f} GB/s.{}",
+                   format_bytes(ceiling.bytes), gigabytes_per_second(ceiling),
+                   scope.share_of_ceiling
+                       ? formatted(" The MPI gets {:.0f}% of that.", 100 * *scope.share_of_ceiling)
+                       : "");
+}
+
 Words notes_on(const Bench& bench) {
   Words notes;
   if (const auto& off = bench.with_support_off; off && !bench.scopes.empty()) {

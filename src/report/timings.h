@@ -15,6 +15,7 @@ double microseconds_of(const Timing& timing);
 double gigabytes_per_second(const Timing& timing);
 
 std::string describe_win(std::size_t from_bytes);
+std::string describe_ceiling(const BenchScope& scope);  ///< which has one
 Words notes_on(const Bench& bench);
 
 }  // namespace gmd::inline report

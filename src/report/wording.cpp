@@ -35,9 +35,13 @@ std::string summarise_transfers(const BackendDiagnosis& backend, Scope scope) {
     parts.push_back(formatted("{} not tried", count(Result::skipped)));
   std::string text = join(parts, ", ");
   if (backend.verdict != Verdict::yes && !first_failure.empty()) return text + ": " + first_failure;
-  if (smallest.contains(Route::ipc))
+  // Reports of 0.1.0 have routes only in their operations.
+  const Route judged = backend.in(scope).route.route;
+  if (smallest.contains(Route::ipc) && judged != Route::staged)
     return text + "; device to device from " + format_bytes(smallest[Route::ipc]);
-  return smallest.contains(Route::staged) ? text + "; staged through the host" : text;
+  if (scope == Scope::between_nodes && judged != Route::unknown) return text;
+  if (smallest.contains(Route::staged)) return text + "; staged through the host";
+  return sends_work(backend.in(scope).verdict) ? text + "; the route was not seen" : text;
 }
 
 }  // namespace
@@ -89,6 +93,20 @@ std::string describe_scope(const BackendDiagnosis& backend, Scope scope) {
   return formatted("{}, {}{}", name_of(verdict.verdict),
                    verdict.verdict == Verdict::unknown ? "not tested" : "predicted from files",
                    verdict.transport.empty() ? "" : " (" + verdict.transport + ")");
+}
+
+std::optional<Link> describe_route(const BackendDiagnosis& backend, Scope scope) {
+  const auto& [route, seen, why] = backend.in(scope).route;
+  // What went well within a node, the line of its transfers has said.
+  if (route == Route::unknown || (scope == Scope::within_node && is_direct(route) && seen))
+    return std::nullopt;
+  const std::string way = pick<std::string>(
+      route,
+      {{Route::staged, "through the host"}, {Route::rdma, "from the GPU to the network card"}},
+      "from device to device");
+  return Link{is_direct(route) && !seen ? Answer::unknown : answer_of(is_direct(route)),
+              {formatted("large sends {} {}{}", seen ? "go" : "should go", way,
+                         why.empty() ? "" : ": " + why)}};
 }
 
 bool is_verdicts_fix(const Report& report, const Finding& finding) {

@@ -40,6 +40,13 @@ std::string describe_failures(const BackendDiagnosis& backend);
 std::string place_of(const EvidenceLine& evidence);
 std::string place_of(const Setting& setting);
 
+constexpr std::string_view route_label(Scope scope) {
+  return scope == Scope::within_node ? "direct route" : "GPUDirect RDMA";
+}
+
+/// Nothing where there is nothing to add to describe_scope.
+std::optional<Link> describe_route(const BackendDiagnosis& backend, Scope scope);
+
 bool is_verdicts_fix(const Report& report, const Finding& finding);
 
 Words shell_lines(const Change& change);

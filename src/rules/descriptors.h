@@ -2,6 +2,7 @@
 // reached from here touches the machine; what does is in inspect/collector.h.
 #pragma once
 
+#include "rules/direct_route.h"
 #include "rules/launch.h"
 #include "rules/launch_settings.h"
 #include "rules/parameters.h"
@@ -52,6 +53,8 @@ struct Rebuild {
   std::vector<FindingId> findings;  ///< its own, about a build that lacks GPU support
 };
 
+using OfferTweaks = Tweaks (*)(const Facts& facts, Backend backend, const Prediction& prediction);
+
 /// One MPI. A derivative starts from a copy of its parent's.
 struct Product {
   Vendor vendor = Vendor::unknown;  ///< set by the registry
@@ -77,6 +80,14 @@ struct Product {
   void (*prepare_query)(Launch& launch, const Facts& facts, Purpose purpose) = nullptr;
   Change (*support_off)(const Mpi& mpi) = nullptr;  ///< where its switch does not do that
   bool (*crashes_without_gpu)(const Facts& facts, const std::string& variable) = nullptr;
+  OfferTweaks tweaks = nullptr;
+};
+
+/// How a transport can be made to say which way it sends between nodes.
+struct RouteLog {
+  std::string (*switch_on)(const Facts& facts) = nullptr;  ///< NAME=VALUE, or nothing
+  bool (*is_its_line)(std::string_view line) = nullptr;
+  std::optional<RouteReport> (*read)(const Words& lines) = nullptr;
 };
 
 struct Transport {
@@ -85,6 +96,8 @@ struct Transport {
   bool Path::* is_started = nullptr;  ///< only then are those in effect
   bool (*has_gpu_code)(const Facts& facts, Backend backend) = nullptr;
   Findings (*faults)(const Facts& facts, Backend backend) = nullptr;  ///< whichever MPI uses it
+  OfferTweaks tweaks = nullptr;
+  std::optional<RouteLog> route_log;
 };
 
 struct LauncherType {

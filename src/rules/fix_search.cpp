@@ -5,6 +5,18 @@
 namespace gmd::inline rules {
 namespace {
 
+void apply_change(Facts& facts, const Change& change) {
+  for (Settings* settings : {&facts.settings, &facts.parameters}) {
+    std::erase_if(*settings, [&](const Setting& one) {
+      return has(change.unset, one.name) ||
+             std::ranges::count(change.env, one.name, [](auto& set) { return set.first; }) > 0;
+    });
+  }
+  for (const auto& [name, value] : change.env) put_setting(facts.settings, {name, value});
+  for (const Setting& setting : launch_line_settings(change.launcher_args))
+    put_setting(facts.settings, setting);
+}
+
 class Search {
  public:
   /// Queries are left out, since they were answered under other settings.
@@ -44,11 +56,7 @@ class Search {
   void apply(const Change& change) {
     facts_.settings = own_.settings;
     facts_.parameters = own_.parameters;
-    for (Settings* settings : {&facts_.settings, &facts_.parameters})
-      std::erase_if(*settings, [&](const Setting& one) { return has(change.unset, one.name); });
-    for (const auto& [name, value] : change.env) put_setting(facts_.settings, {name, value});
-    for (const Setting& setting : launch_line_settings(change.launcher_args))
-      put_setting(facts_.settings, setting);
+    apply_change(facts_, change);
   }
 
   Prediction predict_under(const Change& change) {
@@ -62,6 +70,27 @@ class Search {
 };
 
 }  // namespace
+
+Facts facts_under(const Facts& facts, const Change& change) {
+  Facts changed{static_cast<const FileFacts&>(facts), {}};
+  apply_change(changed, change);
+  return changed;
+}
+
+TracedDetours trace_detours(const Facts& facts, Backend backend, const Change& change) {
+  constexpr int kMostRounds = 5;
+  Facts changed = facts_under(facts, change);
+  TracedDetours traced;
+  for (int round = 0; round < kMostRounds; ++round) {
+    const Path path = predict_by_rules(changed, backend).within;
+    traced.without_them = path.point_to_point == Answer::no ? Route::staged : path.route;
+    if (path.detours.empty()) break;
+    append(traced.detours, path.detours);
+    for (const Detour& one : path.detours)
+      apply_change(changed, {.env = {{one.setting.name, one.cure.value()}}});
+  }
+  return traced;
+}
 
 std::vector<CandidateFix> candidate_fixes(const Facts& facts, Backend backend) {
   Search search(facts, backend);

@@ -14,4 +14,15 @@ struct CandidateFix {
 /// see no fault; the others remove settings of unknown effect, or take slower routes.
 std::vector<CandidateFix> candidate_fixes(const Facts& facts, Backend backend);
 
+/// The facts as they would be with the change, and without the runs.
+Facts facts_under(const Facts& facts, const Change& change);
+
+struct TracedDetours {
+  std::vector<Detour> detours;
+  Route without_them = Route::unknown;
+};
+
+/// Within a node, and under `change`. One setting can hide another, so each is undone in turn.
+TracedDetours trace_detours(const Facts& facts, Backend backend, const Change& change);
+
 }  // namespace gmd::inline rules

@@ -141,11 +141,7 @@ Finding effect_unknown(const Setting& setting) {
                            setting.name),
       .evidence = {evidence_of(setting)},
       .fix = {"Remove it, or test it with transfers: --depth live."}};
-  // `env` prints the name for a shell.
-  const bool is_plain = std::ranges::all_of(
-      setting.name, [](unsigned char one) { return std::isalnum(one) != 0 || one == '_'; });
-  if (setting.source == SettingSource::environment && is_plain)
-    finding.fix.change.unset = {setting.name};
+  if (can_unset(setting)) finding.fix.change.unset = {setting.name};
   return finding;
 }
 
@@ -197,6 +193,32 @@ bool value_matters(const std::string& name) {
         prefix_in(*syntax, name) != nullptr ? find_entry(*syntax, name) : std::nullopt;
     return entry && (entry->values.empty() || !trim(entry->values.front().first, "*").empty());
   });
+}
+
+bool can_unset(const Setting& setting) {
+  return setting.source == SettingSource::environment &&
+         std::ranges::all_of(
+             setting.name, [](unsigned char one) { return std::isalnum(one) != 0 || one == '_'; });
+}
+
+Settings tuning_in_effect(const Facts& facts, const Path& path) {
+  std::vector<ParameterSyntax> syntaxes = product_of(facts.mpi.value()).parameters;
+  for (const Transport& transport : transports()) {
+    if (path.*transport.is_started) syntaxes.push_back(transport.parameters);
+  }
+  Settings found;
+  for (const Setting& setting : facts.parameters) {
+    const auto* syntax =
+        find_first(syntaxes, [&](auto& one) { return prefix_in(one, setting.name) != nullptr; });
+    if (syntax == nullptr) continue;
+    const auto entry = find_entry(*syntax, setting.name);
+    const bool picks_network =
+        contains(setting.name, "_if_") ||
+        (entry && (entry->kind == ValueKind::interfaces || entry->kind == ValueKind::fabric));
+    if (!picks_network && value_matters(setting.name) == entry.has_value())
+      found.push_back(setting);
+  }
+  return found;
 }
 
 void doubt_unknown_settings(Prediction& prediction, const Facts& facts) {

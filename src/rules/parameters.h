@@ -36,6 +36,12 @@ bool is_parameter(std::string_view name);
 /// Only then need a report hold its value.
 bool value_matters(const std::string& name);
 
+/// Those that no rule reads and that bear on this path, less those that pick a network.
+Settings tuning_in_effect(const Facts& facts, const Path& path);
+
+/// It is in the environment, under a name that a shell can take.
+bool can_unset(const Setting& setting);
+
 /// Takes back each yes that rests on a setting whose effect is not known.
 void doubt_unknown_settings(Prediction& prediction, const Facts& facts);
 

@@ -116,6 +116,22 @@ void check_queries(Prediction& prediction, const Facts& facts, Backend backend) 
 
 }  // namespace
 
+void Path::take_detour(Detour detour) {
+  route = detour.is_certain || route == Route::staged ? Route::staged : Route::unknown;
+  detours.push_back(std::move(detour));
+}
+
+void Path::stage(std::string why) {
+  route = Route::staged;
+  why_staged = std::move(why);
+}
+
+void Path::forget_route() {
+  route = Route::unknown;
+  detours.clear();
+  why_staged.clear();
+}
+
 void Path::set_all(Answer answer) {
   point_to_point = local_copies = reductions = answer;
   others.clear();

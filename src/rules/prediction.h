@@ -10,6 +10,14 @@ struct JobSize {
   int on_a_node = 0;
 };
 
+/// A setting that costs the direct route.
+struct Detour {
+  Setting setting;
+  std::string effect;               ///< "leaves out cuda_ipc"
+  std::optional<std::string> cure;  ///< its better value; nothing: unset it
+  bool is_certain = true;           ///< else it is blamed only where staging was seen
+};
+
 /// The way that data takes in one scope.
 struct Path {
   std::string transport;
@@ -27,6 +35,13 @@ struct Path {
   bool shared_memory = false;         ///< no network card can be involved
   Findings causes;                    ///< why it is not `yes`
   std::vector<Change> slower_routes;  ///< to try where transfers fail and the files see no fault
+  Route route = Route::unknown;       ///< of large sends from device to device, if they work
+  std::vector<Detour> detours;
+  std::string why_staged;  ///< where no setting is to blame
+
+  void take_detour(Detour detour);
+  void stage(std::string why);
+  void forget_route();
 
   void set_all(Answer answer);
 

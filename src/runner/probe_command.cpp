@@ -1,6 +1,6 @@
 #include "runner/probe_command.h"
 
-#include "rules/names.h"
+#include "rules/descriptors.h"
 
 namespace gmd::inline runner {
 namespace {
@@ -11,13 +11,14 @@ constexpr int kStallSeconds = 10;
 
 /// The emulator is no stand-in for speed, and cannot replace a driver once MPI_Init has run.
 DeviceMode device_mode(const Facts& facts, const Request& request) {
-  if (request.purpose != Purpose::bench && request.purpose != Purpose::late_device)
+  if (!is_timed(request.purpose) && request.purpose != Purpose::late_device)
     return facts.question.device;
   const Library* absent =
       find_needed(facts.libraries, facts.mpi.value().library,
                   [](const Library& one) { return one.is_gpu() && !one.found(); });
   // An MPI that links the driver has to be lent one, even for host buffers.
-  return absent != nullptr && request.timed.size() == 1 ? facts.question.device : DeviceMode::real;
+  return absent != nullptr && request.timed == std::vector{Buffers::host} ? facts.question.device
+                                                                          : DeviceMode::real;
 }
 
 bool by_own_search_path(const Library& library) {
@@ -62,6 +63,17 @@ Words preloads(const Facts& facts, const Mpi& mpi, Backend backend) {
 
 }  // namespace
 
+Words route_log_switches(const Facts& facts, const Request& request) {
+  Words all;
+  for (const Transport& transport : transports()) {
+    if (transport.route_log && request.purpose == Purpose::transfer &&
+        (facts.node_count() > 1 || facts.launcher.given))
+      all.push_back(transport.route_log->switch_on(facts));
+  }
+  std::erase(all, "");
+  return all;
+}
+
 Words probe_command(const Facts& facts, const Request& request, const Resources& resources,
                     const std::string& nonce, const Turn& turn) {
   const int timeout = facts.question.timeout_seconds;
@@ -78,7 +90,8 @@ Words probe_command(const Facts& facts, const Request& request, const Resources&
       .program = facts.program ? facts.program->path : "",
       .resources = resources.directory,
       .activate = !facts.activation.empty(),
-      .turn = turn};
+      .turn = turn,
+      .first_rank_sets = route_log_switches(facts, request)};
   order_libraries(orders, facts);
   if (request.purpose == Purpose::ucx_query) {
     orders.library = at(facts.libraries, facts.ucx.value().library).path;

@@ -16,4 +16,7 @@ Words probe_command(const Facts& facts, const Request& request, const Resources&
 /// Names the files that the probe is to load.
 void order_libraries(Orders& orders, const Facts& facts);
 
+/// As NAME=VALUE. Only the first rank gets them, or a large job would flood its launcher.
+Words route_log_switches(const Facts& facts, const Request& request);
+
 }  // namespace gmd::inline runner

@@ -9,6 +9,7 @@ namespace gmd::inline runner {
 namespace {
 
 constexpr std::size_t kLongestRecord = 2048;
+constexpr std::size_t kMostLogLines = 20000;
 constexpr std::size_t kMostRecords = 16'000'000;
 constexpr std::size_t kMostRecordsOfRank = 4096;
 
@@ -58,6 +59,7 @@ struct Replay {
     StepEvent& event = event_of(result.step);
     event.route = result.route;
     event.witnessed = result.witnessed;
+    if (!of_all) event.copies = result.copies;
     if (event.outcome != Outcome::unfinished) return;
     event.outcome = result.outcome;
     event.detail = result.detail;
@@ -145,6 +147,12 @@ void RecordReader::read_line(std::string_view line) {
     for (const LauncherType& type : launcher_types()) {
       job_is_over_ = job_is_over_ || (type.hangs_if_it_cannot_start &&
                                       contains(line, type.cannot_start_messages.front()));
+    }
+    for (const Transport& transport : transports()) {
+      if (!transport.route_log || !transport.route_log->is_its_line(line)) continue;
+      if (route_log_.size() < kMostLogLines)
+        route_log_.emplace_back(line.substr(0, kLongestRecord));
+      return;
     }
     if (!is_end_of_record(line)) other_.add(line);
     return;
@@ -287,7 +295,8 @@ std::vector<Placement> RecordReader::placements() const {
   std::vector<Placement> all;
   for_each<record::Place>([&](const Sender& sender, const record::Place& it) {
     all.push_back({sender.host, sender.rank, std::string(it.cpus), std::string(it.numa_nodes),
-                   std::string(it.device_uuid), std::string(it.device_address)});
+                   std::string(it.device_uuid), std::string(it.device_address),
+                   std::string(it.out_of_reach)});
   });
   return all;
 }
@@ -296,6 +305,14 @@ std::vector<Timing> RecordReader::timings() const {
   std::vector<Timing> all;
   for_each<Timing>([&](const Sender& /*sender*/, const Timing& it) { all.push_back(it); });
   return all;
+}
+
+std::optional<RouteReport> RecordReader::route_report() const {
+  for (const Transport& transport : transports()) {
+    if (auto said = transport.route_log ? transport.route_log->read(route_log_) : std::nullopt)
+      return said;
+  }
+  return std::nullopt;
 }
 
 Words RecordReader::scratch_files(const std::string& host) const {

@@ -45,6 +45,7 @@ class RecordReader {
   [[nodiscard]] std::vector<NodeGroup> nodes() const;
   [[nodiscard]] std::vector<Placement> placements() const;
   [[nodiscard]] std::vector<Timing> timings() const;
+  [[nodiscard]] std::optional<RouteReport> route_report() const;
 
   /// Files that ranks on `host` want removed.
   [[nodiscard]] Words scratch_files(const std::string& host) const;
@@ -85,6 +86,7 @@ class RecordReader {
   std::unordered_map<std::uint64_t, Sender> senders_;
   std::size_t stored_ = 0;
   Excerpt other_;
+  Words route_log_;
   bool job_is_over_ = false;
   std::optional<Step> latest_step_;
 };

@@ -34,6 +34,8 @@ class Attempt {
       const Launcher& launcher = request.spare_launcher ? facts.spare_launcher : facts.launcher;
       add_launcher(launch_, facts, launcher, runner.user_line, runner.resources, scratch_.path());
       add_launcher_flags(launch_, launcher, request.change.launcher_args);
+      for (const std::string& variable : route_log_switches(facts, request))
+        launch_.additions.push_back({variable, "rank 0 reports its route between nodes"});
     } else {
       prepare_query();
     }
@@ -74,7 +76,8 @@ class Attempt {
             .spare_launcher = request_.spare_launcher,
             .nodes = reader_.nodes(),
             .placements = reader_.placements(),
-            .timings = reader_.timings()};
+            .timings = reader_.timings(),
+            .route_report = reader_.route_report()};
   }
 
  private:
@@ -127,7 +130,7 @@ class Attempt {
       return false;
     }
     reader_.feed(static_cast<std::size_t>(stream), piece);
-    if (const auto& step = reader_.latest_step()) {
+    if (const auto& step = reader_.latest_step(); step && request_.activity.empty()) {
       runner_.progress(std::string(title_of(request_.backend)) + ": " +
                        std::string(name_of(step->operation)) + ", " + format_bytes(step->bytes) +
                        ", " + std::string(name_of(step->memory)) + " memory");
@@ -164,8 +167,10 @@ std::vector<Run> Runner::run(const Facts& facts, const std::vector<Request>& req
     jobs.push_back(
         attempt.job(has_turn ? Turn{attempts.front().directory(), !jobs.empty()} : Turn{}));
   }
-  progress("starting " + std::string(file_name(jobs.front().command.front())) + " (up to " +
-           std::to_string(facts.question.timeout_seconds) + " s)");
+  progress(!requests.front().activity.empty()
+               ? requests.front().activity
+               : "starting " + std::string(file_name(jobs.front().command.front())) + " (up to " +
+                     std::to_string(facts.question.timeout_seconds) + " s)");
   const std::vector<JobResult> results = run_jobs(jobs);
   std::vector<Run> runs;
   runs.reserve(results.size());

@@ -10,7 +10,6 @@ struct Resources {
   static Resources beside_this_program();
 
   [[nodiscard]] std::string probe() const { return directory + "/probe"; }
-  [[nodiscard]] std::string witness() const { return directory + "/libgmd_witness.so"; }
   [[nodiscard]] std::string watcher() const { return directory + "/libgmd_watcher.so"; }
   [[nodiscard]] std::string emulator_directory() const { return directory + "/emulator"; }
   [[nodiscard]] std::string emulated_hip_of_probe() const {

@@ -119,6 +119,7 @@ class LedgerReader {
                     .at_init = ledger_.device_at_init - 1,
                     .visible = ledger_.devices_visible,
                     .address = text(ledger_.device_address)},
+        .copies = ledger_.copies,
         .crash = read_crash()};
     for (int device = 0; device < 64; ++device) {
       if ((ledger_.devices_used >> device & 1U) != 0) rank.devices.used.push_back(device);

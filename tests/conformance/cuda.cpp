@@ -79,6 +79,7 @@ SAME(kMemoryTypeDevice, cudaMemoryTypeDevice);
 SAME(kRuntimeMemoryTypeManaged, cudaMemoryTypeManaged);
 SAME(kComputeModeDefault, CU_COMPUTEMODE_DEFAULT);
 SAME(kDeviceInvalid, CU_DEVICE_INVALID);
+SAME(kIpcLazyPeerAccess, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
 SAME(kMemAttachGlobal, CU_MEM_ATTACH_GLOBAL);
 SAME(kMemHandleTypeFabric, CU_MEM_HANDLE_TYPE_FABRIC);
 SAME(kRangePreferredLocation, CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION);

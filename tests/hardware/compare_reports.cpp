@@ -21,6 +21,7 @@ bool is_settled(Result result) {
 
 int compare(const BackendDiagnosis& real, const BackendDiagnosis& emulated) {
   int compared = 0;
+  int routes = 0;
   int different = 0;
   if (real.verdict != emulated.verdict) {
     std::cout << "  verdict: " << name_of(real.verdict) << " on the GPU, "
@@ -31,14 +32,19 @@ int compare(const BackendDiagnosis& real, const BackendDiagnosis& emulated) {
     for (const OperationResult& other : emulated.operations) {
       if (one.step != other.step || !is_settled(one.result) || !is_settled(other.result)) continue;
       ++compared;
-      if (one.result == other.result) continue;
+      // Small messages race with the setting up of IPC.
+      const bool has_routes = one.route != Route::unknown && one.step.bytes >= kMiB;
+      routes += int{has_routes};
+      if (one.result == other.result && (!has_routes || one.route == other.route)) continue;
       ++different;
       std::cout << "  " << name_of(one.step.operation) << ", " << name_of(one.step.memory) << ", "
-                << format_bytes(one.step.bytes) << ": " << name_of(one.result) << " on the GPU, "
-                << name_of(other.result) << " emulated (" << one.detail << other.detail << ")\n";
+                << format_bytes(one.step.bytes) << ": " << name_of(one.result) << ' '
+                << name_of(one.route) << " on the GPU, " << name_of(other.result) << ' '
+                << name_of(other.route) << " emulated (" << one.detail << other.detail << ")\n";
     }
   }
-  std::cout << "  " << compared << " results compared, " << different << " differences\n";
+  std::cout << "  " << compared << " results and " << routes << " routes compared, " << different
+            << " differences\n";
   return different > 0 ? 1 : 0;
 }
 

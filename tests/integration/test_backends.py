@@ -27,7 +27,7 @@ def assert_grades(doctor, target, env, verdict, grades):
     assert live.ids("error") and not live.ids() & {"device-transfer-failed", "prediction-contradicted"}
     assert doctor.files(target, "--backend", "rocm", env=env).rocm["verdict"] == verdict
 
-    # As on an Instinct card: every MPI delivers the data, and only the witness tells them apart.
+    # As on an Instinct card: every MPI delivers the data, and only its questions tell them apart.
     readable = doctor.live(target, "--backend", "rocm", env=env | VISIBLE)
     assert readable.rocm["verdict"] == verdict
     assert readable.results("send_recv", backend="rocm") == {"host_access_only" if verdict == "no" else "pass"}
@@ -75,7 +75,7 @@ def test_mpich_built_with_hip(doctor, env, predicted, verdict):
     assert verdict == "no" or "inconclusive" not in {one["result"] for one in live["operations"]}
 
 
-def test_the_witness_gets_ahead_of_a_preloaded_runtime(trixie):
+def test_a_preloaded_runtime_is_observed_too(trixie):
     env = VISIBLE | {"LD_LIBRARY_PATH": f"{EMULATOR}:{EMULATOR}/amdhip64-5", "LD_PRELOAD": "libhsa-runtime64.so.1"}
     assert trixie.live("/usr/bin/mpirun.mpich", "--backend", "rocm", "--device", "real", env=env).results("send_recv", backend="rocm") == {"pass"}
 
@@ -115,7 +115,7 @@ def test_the_lowered_limits_are_listed(doctor):
 
 @pytest.mark.parametrize("install, env, verdict", [
     ("openmpi-5.0.3", ON, "yes"), ("openmpi-4.1-ucx", ON | UCX, "yes"), ("mvapich-4.1-cuda", {}, "yes"), ("openmpi-5.0.3", {}, "no"),
-    ("openmpi-4.1", ON, "unknown")])  # it takes the driver's functions with dlsym, out of the witness's sight
+    ("openmpi-4.1", ON, "yes"), ("openmpi-4.1", {}, "no")])  # it takes the driver's functions with dlsym
 def test_cuda_memory_that_the_cpu_can_read(doctor, install, env, verdict):
     report = doctor.live(mpi(install), env=env | VISIBLE)
     assert report.cuda["verdict"] == verdict and ("device-memory-host-readable" in report.ids()) == (verdict != "yes")

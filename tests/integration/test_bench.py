@@ -1,7 +1,7 @@
 """`bench`: what it times and what it concludes. How fast anything is belongs to benchmarks/."""
 
 import fakes
-from harness import ON, mpi
+from harness import ON, mca, mpi
 
 
 def kinds(report):
@@ -30,3 +30,17 @@ def test_on_a_device(doctor, tmp):
         timing["median_ns"] = 1000 if wins else 2000
     shown = doctor.run("show", doctor.save(report), "--judge-again").stdout
     assert "Device buffers beat staging from 64 KiB." in shown and max(map(len, shown.split("Within a node")[1].splitlines())) <= 80
+
+
+def test_the_plain_copy_is_the_ceiling(doctor, tmp):
+    report = doctor.report("bench", "--mpi", mpi("openmpi-4.1"), "--device", "real", env=ON | mca(btl="self,tcp") | fakes.slow_driver(tmp, HOST_US=40, IPC_US=5))
+    scope, = report["bench"][0]["scopes"]
+    assert scope["ceiling"]["median_ns"] > 128 * 5000 and 0 < scope["share_of_ceiling"] < 0.8
+    assert "The MPI gets" in doctor.run("show", doctor.save(report)).stdout
+
+
+def test_wrong_data_at_a_size_that_the_check_lacks_takes_the_yes_away(doctor, tmp):
+    env = ON | fakes.slow_driver(tmp, SPOIL=256)
+    assert doctor.live(mpi("openmpi-4.1"), "--device", "real", env=env).cuda["verdict"] == "yes"
+    report = doctor.report("bench", "--mpi", mpi("openmpi-4.1"), "--device", "real", "--require", "cuda", env=env, status=1)
+    assert "arrived wrong" in report["bench"][0]["omitted"] and "256 B" in report.finding("intermittent-failure")["evidence"][0]["text"]

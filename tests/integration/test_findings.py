@@ -55,6 +55,7 @@ def over_ucx(p, **ucx):
 
 
 by_settings("ompi-cuda-disabled-by-default", "openmpi-4.1", {}, ON)
+by_settings("staged-through-host", "openmpi-4.1", mca(btl="self,tcp"), mca(btl="self,smcuda,tcp"), ON)
 by_settings("ompi-accelerator-excluded", "openmpi-5.0", mca(accelerator="^cuda"), mca(accelerator="^rocm"), ON)
 by_settings("ompi-gpu-collectives-excluded", "openmpi-5.0", mca(coll="^cuda"), mca(coll="^han"), ON)
 by_settings("ompi-core-not-gpu-aware", "openmpi-5.0", UCX, UCX | ON)
@@ -414,6 +415,13 @@ def _(d, p, bad):
     report["facts"]["question"]["bench"] = True
     report["facts"]["runs"] += [run({}, host=400 if bad else 210, staged=900, device=890 if bad else 500), run({"SWITCH": "0"}, host=200)]
     return d.report("show", d.save(report), "--judge-again")
+
+
+@finding("gpudirect-not-used")
+def gpudirect(d, p, bad):
+    root = fakes.gpu_node(p / "root", card="mlx5_core", files={"sys/module/nvidia_peermem/version": "1\n"})
+    fakes.mpich(root / "opt/mpi", gpu="cuda", device="ch4:ucx", needs=[fakes.ucx(root / "opt/mpi")])
+    return d.report("--sysroot", root, "--mpi", "/opt/mpi", env={"UCX_IB_GPU_DIRECT_RDMA": "no" if bad else "yes"})
 
 
 def all_ids():

@@ -134,6 +134,6 @@ def test_the_probe_on_another_architecture(tmp, architecture, root, triplet):
     loader = next(debian_roots.path(root).glob(f"lib/{triplet}-linux-gnu/ld*.so.*"))  # its usual name is an absolute link
     records = run("mpiexec.hydra", "-n", 2, f"qemu-{architecture}", "-L", debian_roots.path(root), loader, parts / "probe", "nonce=1", "backend=cuda",
                   "stall_seconds=30", "timeout_seconds=120", "steps=1000000000000001", f"library=/usr/lib/{triplet}-linux-gnu/libmpich.so.12",
-                  "driver=emulated", f"stand_ins={parts}/emulator/libcuda.so.1", f"witness={parts}/libgmd_witness.so", env=os.environ | {"UCX_TLS": "posix,self"})
+                  "driver=emulated", f"stand_ins={parts}/emulator/libcuda.so.1", "may_allocate_early=1", env=os.environ | {"UCX_TLS": "posix,self"})
     assert re.search(r" world 1 2 ", records) and " end 0 ok " in records  # host buffers
     assert re.search(r" end 15 (host_access|wrong_data) ", records) and " finished " in records

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness import EMULATOR, FIXTURES
+from harness import EMULATOR, FIXTURES, SOURCE
 
 
 def compile_c(output, code, *flags):
@@ -115,9 +115,18 @@ def broken_driver(directory, *defines):
     return {"LD_LIBRARY_PATH": directory / "driver"}
 
 
-def disguised_emulator(directory):
+def disguised_emulator(directory, runtime=False):
     """The environment with a copy of the emulator that the probe takes for a real driver."""
     copy = shutil.copytree(EMULATOR, directory / "driver")
     core = copy / "libgmd_emulator.so"
     core.write_bytes(core.read_bytes().replace(b"gmd_emulator_on_gap", b"gmd_emulator_is_off"))
-    return {"LD_LIBRARY_PATH": copy, "GPU_MPI_DOCTOR_EMULATOR_MEMORY": "faulting"}
+    env = {"LD_LIBRARY_PATH": copy, "GPU_MPI_DOCTOR_EMULATOR_MEMORY": "faulting"}
+    # NVIDIA's own runtime, which an MPI finds by its RPATH, cannot run on the emulator.
+    return env | {"LD_PRELOAD": ":".join(f"{copy}/cudart-{major}/libcudart.so.{version}" for major, version in [(12, 12), (11, "11.0"), (13, 13)])} if runtime else env
+
+
+def slow_driver(directory, **settings):
+    """The same, with the copies of tests/fixtures/slow_driver.cpp."""
+    shim = directory / "libslow.so"
+    subprocess.run(["c++", "-std=c++20", "-shared", "-fPIC", f"-I{SOURCE}/probes", FIXTURES / "slow_driver.cpp", "-o", shim], check=True)
+    return disguised_emulator(directory) | {"LD_PRELOAD": shim, "GPU_MPI_DOCTOR_EMULATOR_MEMORY": "decoy"} | settings

@@ -2,16 +2,14 @@
 // driver as emulated.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include "model/copies.h"
 
 namespace gmd::emulator {
 
 /// What happened to device memory since it was last asked for.
 struct Activity {
-  std::uint64_t ipc_bytes = 0;     ///< copied from or to another process's memory
-  std::uint64_t staged_bytes = 0;  ///< copied between the device and the host
-  bool host_access = false;        ///< the CPU touched a decoy
+  Copies copies;
+  bool host_access = false;  ///< the CPU touched a decoy
 };
 
 using GapHandler = void (*)(const char* what);

@@ -285,10 +285,11 @@ bool copy(std::uintptr_t to, std::uintptr_t from, std::size_t size) {
   const auto source = locate(from, size);
   if (!target || !source) return false;
   std::memmove(target->data, source->data, size);
+  Copies& copies = state().activity.copies;
   if (target->imported || source->imported) {
-    state().activity.ipc_bytes += size;
+    copies.ipc_bytes += size;
   } else if (target->on_device != source->on_device) {
-    state().activity.staged_bytes += size;
+    (target->on_device ? copies.to_device_bytes : copies.to_host_bytes) += size;
   }
   return true;
 }
@@ -311,6 +312,7 @@ std::optional<SharedHandle> share(std::uintptr_t address) {
 std::optional<Region> open_shared(const SharedHandle& handle, void* context) {
   if (handle.magic != kHandleMagic) return std::nullopt;
   const std::scoped_lock lock(state().mutex);
+  ++state().activity.copies.handles_opened;
   for (auto& [base, open] : state().allocations) {
     if (open.handle.pid == handle.pid && open.handle.id == handle.id) {
       ++open.references;

@@ -78,8 +78,7 @@ void add_ipc_findings(Findings& found, const Facts& facts, Backend backend) {
 void add_rdma_findings(Findings& found, const Facts& facts, Backend backend) {
   const Node& node = facts.node;
   if (node.cards.empty() || node.count_gpus(backend) == 0) return;
-  if (backend == Backend::cuda && !node.peer_memory && !node.nvidia_open_module &&
-      !node.cards.front().name.starts_with("cxi")) {
+  if (node.lacks_peer_memory(backend)) {
     found.push_back({.id = FindingId::peer_memory_missing,
                      .summary = "GPUDirect RDMA is not available: no peer-memory module, and no "
                                 "open kernel module for dma-buf",

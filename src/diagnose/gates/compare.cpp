@@ -60,10 +60,39 @@ class BackendComparer {
     link("enabled", before_.enabled, after_.enabled, false);
     link("transport", before_.transport, after_.transport, false);
     link("usable_here", before_.usable_here, after_.usable_here, true);
+    for (const Scope scope : all_of<Scope>()) route(scope);
     operations();
   }
 
  private:
+  /// Reports of 0.1.0 have routes only in their operations.
+  static RouteVerdict route_of(const BackendDiagnosis& backend, Scope scope) {
+    const Route seen = route_of_large_sends(backend.operations, scope);
+    const RouteVerdict& judged = backend.in(scope).route;
+    return judged.route != Route::unknown ? judged : RouteVerdict{seen, seen != Route::unknown};
+  }
+
+  void route(Scope scope) {
+    const RouteVerdict before = route_of(before_, scope);
+    const RouteVerdict after = route_of(after_, scope);
+    // Where sends fail, or a side says nothing and the other only predicts, the route adds nothing.
+    if (before.route == after.route || !sends_work(before_.in(scope).verdict) ||
+        !sends_work(after_.in(scope).verdict) ||
+        (std::min(before.route, after.route) == Route::unknown && !before.seen && !after.seen))
+      return;
+    const auto answer = [](const RouteVerdict& one) {
+      return one.route == Route::unknown ? Answer::unknown : answer_of(is_direct(one.route));
+    };
+    const auto text = [](const RouteVerdict& one) {
+      return one.route == Route::unknown
+                 ? "not seen"
+                 : formatted("{}{}", one.seen ? "" : "predicted ", name_of(one.route));
+    };
+    found_.push_back({effect_of(answer(before), answer(after)), Topic::route, after_.backend,
+                      formatted("direct route {}", title_of(scope)), text(before), text(after),
+                      after.why});
+  }
+
   void verdict(const std::string& name, const Capability& before, const Capability& after,
                const std::string& reason = "") {
     if (before.verdict == after.verdict && before.evidence == after.evidence) return;

@@ -1,5 +1,7 @@
 #include "diagnose/gates/env.h"
 
+#include <utility>
+
 #include "diagnose/judge/program.h"
 #include "model/capability.h"
 #include "rules/descriptors.h"
@@ -103,6 +105,9 @@ std::optional<EnvResult> unmet_need(const Report& report, const BackendDiagnosis
                                 title_of(operation)),
                       answer, "--require asks for that.");
     }
+    if (requirement.direct && !backend.fix->is_direct)
+      return refuse("Settings make device buffers work, but no direct route was seen with them",
+                    Answer::unknown, "Apply them without this gate, and ask again.");
     if (requirement.between_nodes && !backend.between_nodes.tested &&
         gates.accept > Evidence::query)
       return refuse("Nothing was sent between nodes", Answer::unknown, "Run this on two.");
@@ -115,13 +120,12 @@ std::optional<EnvResult> unmet_need(const Report& report, const BackendDiagnosis
           std::string(name_of(backend.backend)) + ":MPI_Isend.");
 }
 
-EnvResult exports_for(const Facts& facts, const BackendDiagnosis& backend) {
-  const SettingsFix& fix = backend.fix.value();
+EnvResult exports_for(const Facts& facts, Backend backend, const SettingsFix& fix) {
   EnvResult result;
   for (const auto& [name, value] : fix.change.env) {
     const bool guarded = crashes_without_gpu(facts, name);
     result.exports.push_back(
-        {name, value, guarded ? std::string(row_of(backend.backend).device_file) : ""});
+        {name, value, guarded ? std::string(row_of(backend).device_file) : ""});
     if (guarded)
       result.messages.push_back(name +
                                 " crashes jobs without a GPU, so it is set only on a node that has "
@@ -138,7 +142,32 @@ EnvResult exports_for(const Facts& facts, const BackendDiagnosis& backend) {
   return result;
 }
 
+/// The settings that bring the direct route back, if that is all that the gates lack.
+std::optional<EnvResult> cure_for_route(const Report& report, const BackendDiagnosis& backend,
+                                        Gates gates) {
+  bool wanted = false;
+  for (Requirement& requirement : gates.requirements)
+    wanted |= std::exchange(requirement.direct, false);
+  if (!wanted || !backend.direct_fix || backend.direct_fix->verified_on < gates.accept ||
+      apply_gates(report, gates).status != ExitStatus::met)
+    return std::nullopt;
+  return exports_for(report.facts, backend.backend, *backend.direct_fix);
+}
+
 }  // namespace
+
+EnvResult settings_for_tune(const Report& report) {
+  const std::optional<Tuning>& tuning = report.diagnosis.tuning;
+  if (const TunedSet* winner = tuning ? tuning->winner() : nullptr)
+    return exports_for(report.facts, tuning->backend, {winner->change, {}, Evidence::emulated});
+  const auto is_open = [](const BackendDiagnosis& one) { return one.asked && !fails(one.verdict); };
+  return {!report.facts.mpi || std::ranges::any_of(report.diagnosis.backends, is_open)
+              ? ExitStatus::undecided
+              : ExitStatus::not_met,
+          {},
+          {tuning ? tuning->conclusion
+                  : "There is nothing to tune, since no settings were shown to pass the check."}};
+}
 
 EnvResult settings_for_env(const Report& report, const Gates& gates) {
   if (!report.facts.mpi)
@@ -147,6 +176,8 @@ EnvResult settings_for_env(const Report& report, const Gates& gates) {
   const BackendDiagnosis* cured = nullptr;
   for (const BackendDiagnosis* backend : backends_that_matter(report)) {
     if (!backend->fix && !gates.requirements.empty()) {
+      if (const auto cure = cure_for_route(report, *backend, gates_of(*backend, gates)))
+        return *cure;
       if (const GateResult gated = apply_gates(report, gates_of(*backend, gates));
           gated.status != ExitStatus::met)
         return {gated.status, {}, gated.reasons};
@@ -162,12 +193,18 @@ EnvResult settings_for_env(const Report& report, const Gates& gates) {
               {"The backends need different settings. Choose one with --backend."}};
     cured = backend;
   }
-  EnvResult result = cured != nullptr ? exports_for(report.facts, *cured) : EnvResult{};
+  EnvResult result =
+      cured != nullptr ? exports_for(report.facts, cured->backend, *cured->fix) : EnvResult{};
   for (const Finding& finding : report.diagnosis.findings) {
     if (cured != nullptr && finding.id == FindingId::ucx_would_fail_on_infiniband)
       result.messages.push_back(finding.summary + '.');
   }
   for (const BackendDiagnosis* backend : backends_that_matter(report)) {
+    if (backend->direct_fix && !backend->fix)
+      result.messages.push_back(
+          formatted("Large sends go through the host. --require {}:direct prints the settings that "
+                    "cure that.",
+                    name_of(backend->backend)));
     if (backend->verdict == Verdict::yes && fails(backend->between_nodes.verdict)) {
       result.messages.push_back(
           formatted("{} works within a node, but is predicted to fail between nodes. Run this on "

@@ -15,4 +15,7 @@ struct EnvResult {
 /// The gates give the weakest evidence that counts as proof, and what must work with the settings.
 EnvResult settings_for_env(const Report& report, const Gates& gates);
 
+/// Those of the winner.
+EnvResult settings_for_tune(const Report& report);
+
 }  // namespace gmd::inline diagnose

@@ -28,6 +28,7 @@ Decision decide(const Report& report, const BackendDiagnosis& backend,
   if (requirement.verdict) needed.push_back(capability(report, backend));
   if (requirement.between_nodes)
     needed.push_back(capability(report, backend, Scope::between_nodes));
+  if (requirement.direct) needed.push_back(direct_route(report, backend));
   for (const Operation operation : requirement.operations)
     needed.push_back(capability(report, backend, operation));
   Decision worst;
@@ -54,7 +55,13 @@ std::optional<std::string> why_findings_may_be_missing(const Report& report, con
         (report.facts.watch && finding.id == FindingId::emulator_limit))
       return finding.summary;
   }
+  if (report.facts.watch &&
+      std::ranges::any_of(report.facts.watch->ranks, &WatchedRank::sites_dropped))
+    return "the program has more call sites than can be watched";
   for (const BackendDiagnosis& backend : report.diagnosis.backends) {
+    if (backend.asked && live && has(gates.failing_ids, FindingId::staged_through_host) &&
+        direct_route(report, backend).verdict == Verdict::unknown)
+      return direct_route(report, backend).reason;
     const Capability known = capability(report, backend);
     if (backend.asked && known.verdict == Verdict::unknown && (live || gates.failing_severity))
       return formatted("the verdict for {} is unknown. {}", title_of(backend.backend),
@@ -81,13 +88,15 @@ Requirement Requirement::parse(const std::string& text) {
     const std::string what = replace_all(lower(trim(word)), "-", "_");
     if (const auto operations = operations_named(what); !operations.empty()) {
       append(requirement.operations, operations);
+    } else if (what == "direct") {
+      requirement.direct = true;
     } else if (what == "built" || what == "between_nodes") {
       (what == "built" ? requirement.built : requirement.between_nodes) = true;
     } else {
-      throw InputError(
-          formatted("--require {}: '{}' is not built, between_nodes, an MPI function that is "
-                    "tested, or an operation ({})",
-                    text, word, join({kOperationNames.begin(), kOperationNames.end()}, ", ")));
+      throw InputError(formatted(
+          "--require {}: '{}' is not built, direct, between_nodes, an MPI function that is "
+          "tested, or an operation ({})",
+          text, word, join({kOperationNames.begin(), kOperationNames.end()}, ", ")));
     }
   }
   return requirement;

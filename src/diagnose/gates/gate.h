@@ -21,6 +21,7 @@ struct Requirement {
   bool verdict = false;
   bool between_nodes = false;
   bool built = false;
+  bool direct = false;
 
   /// Throws InputError.
   static Requirement parse(const std::string& text);

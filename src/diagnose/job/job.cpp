@@ -2,7 +2,9 @@
 
 #include <csignal>
 #include <ranges>
+#include <set>
 
+#include "diagnose/speed/route.h"
 #include "model/gaps.h"
 
 namespace gmd::inline diagnose {
@@ -142,6 +144,41 @@ Finding no_device_buffers(const Watch& watch) {
                   "GPU-aware path."}};
 }
 
+Copies copies_of(const Watch& watch) {
+  Copies all;
+  for (const WatchedRank& rank : watch.ranks) all += rank.copies;
+  return all;
+}
+
+std::string describe_copies(const Copies& copies) {
+  if (copies.ipc_bytes + copies.staged_bytes() == 0) return "";
+  return formatted(
+      "The MPI had the driver copy {} between ranks' GPUs, {} to the host and {} back.",
+      format_bytes(copies.ipc_bytes), format_bytes(copies.to_host_bytes),
+      format_bytes(copies.to_device_bytes));
+}
+
+/// Copies cannot be told apart by peer, so a rule has to name the setting as well.
+std::optional<Finding> staged_sends(const WatchedJob& job) {
+  std::set<std::string> hosts;
+  for (const WatchedRank& rank : job.watch.ranks) hosts.insert(rank.host);
+  const Copies copies = copies_of(job.watch);
+  const WatchedCall* large = find_first(job.watch.calls, [&](const WatchedCall& call) {
+    const std::string name = lower(call.made_by.empty() ? call.site.name : call.made_by);
+    return contains(name, "send") && has(call.kinds, Memory::device) && call.max_bytes >= kMiB &&
+           copies.route(call.max_bytes) == Route::staged;
+  });
+  if (large == nullptr || !job.facts.mpi || hosts.size() == job.watch.ranks.size() ||
+      copies.ipc_bytes > 0)
+    return std::nullopt;
+  const Cure cure = find_cure(job.facts, job.assessment(large->backend));
+  if (cure.detours.empty() || cure.is_guess) return std::nullopt;
+  Finding finding = staged_through_host(cure, true);
+  finding.evidence.push_back(evidence_at(large->site, large->ranks));
+  finding.backend = large->backend;
+  return finding;
+}
+
 }  // namespace
 
 const Assessment& WatchedJob::assessment(Backend backend) const {
@@ -189,6 +226,7 @@ void diagnose_job(Diagnosis& diagnosis, const Facts& facts, const Assessments& a
     findings.insert(findings.begin(), *limit);
   }
   append(findings, device_findings(job));
+  add(staged_sends(job));
   const auto blind = not_watched(job.watch);
   add(blind);
   const bool came_to_its_end = std::ranges::all_of(job.watch.ranks, [&](const WatchedRank& rank) {
@@ -198,6 +236,7 @@ void diagnose_job(Diagnosis& diagnosis, const Facts& facts, const Assessments& a
     add(no_device_buffers(job.watch));
   std::ranges::stable_sort(findings, {}, &Finding::severity);
   diagnosis.job = summarise(job, crash);
+  diagnosis.job->copies = describe_copies(copies_of(job.watch));
   diagnosis.calls = std::move(judged.results);
   diagnosis.findings = std::move(findings);
   for (BackendDiagnosis& backend : diagnosis.backends) backend.asked = false;

@@ -114,7 +114,8 @@ bool is_asked(const Facts& facts, Backend backend, const Prediction& prediction)
          });
 }
 
-/// Some launchers give other nodes only the variables that the launch line names.
+}  // namespace
+
 Change forwarded(Change change, const Facts& facts, Backend backend) {
   const LauncherType& type = type_of(facts.launcher.kind);
   if (type.forward_option.empty() || !spans_nodes(facts)) return change;
@@ -122,11 +123,16 @@ Change forwarded(Change change, const Facts& facts, Backend backend) {
   for (const auto& [name, value] : change.env) {
     if (!type.forwards_by_itself(facts, name)) add_once(names, name);
   }
-  for (const std::string& name : names) append(change.launcher_args, {type.forward_option, name});
+  for (const std::string& name : names) {
+    if (!has(change.launcher_args, name) && !has(change.unset, name))
+      append(change.launcher_args, {type.forward_option, name});
+  }
   return change;
 }
 
-}  // namespace
+Assessment assess_under(const Facts& facts, Backend backend, const Change& change) {
+  return assess_one(facts, backend, change, predict(facts_under(facts, change), backend), false);
+}
 
 const Path& Assessment::deciding_path() const {
   if (!launched()) return prediction.worse_path();

@@ -41,6 +41,10 @@ struct BackendAssessment {
 using Assessments = std::vector<BackendAssessment>;
 
 Assessments assess(const Facts& facts);
+Assessment assess_under(const Facts& facts, Backend backend, const Change& change);
+
+/// Some launchers give other nodes only the variables that the launch line names.
+Change forwarded(Change change, const Facts& facts, Backend backend);
 
 /// The verdict, the links and the fix, without the reason.
 BackendDiagnosis judge(const Facts& facts, const BackendAssessment& assessed);

@@ -15,7 +15,7 @@ struct DeviceSeen {
 DeviceSeen device_seen(const Facts& facts, Backend backend) {
   DeviceSeen seen;
   for (const Run& run : facts.runs) {
-    if (run.backend != backend || !run.change.empty() || run.purpose == Purpose::bench ||
+    if (run.backend != backend || !run.change.empty() || is_timed(run.purpose) ||
         run.purpose == Purpose::late_device)
       continue;
     const RankLog* without = rank_without_device(run);
@@ -51,7 +51,8 @@ std::optional<SettingsFix> choose_fix(const Facts& facts, const BackendAssessmen
     if (trial.tested() == Verdict::yes && !trial.failure_at_end) {
       const bool in_part = trial.overall.evidence == Evidence::files;
       return SettingsFix{trial.change, trial.transfers.operations(),
-                         in_part ? std::nullopt : std::optional(trial.overall.evidence), in_part};
+                         in_part ? std::nullopt : std::optional(trial.overall.evidence), in_part,
+                         is_direct(trial.transfers.route(Scope::within_node))};
     }
     needs_proof = needs_proof || fails(trial.tested()) || trial.failure_at_end;
     if (!needs_proof && trial.prediction.verdict() == Verdict::yes)

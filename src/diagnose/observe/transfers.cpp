@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "model/capability.h"
+
 namespace gmd::inline diagnose {
 namespace {
 
@@ -15,6 +17,30 @@ void keep_earlier_failure(StepResult& tried) {
   } else if (tried.saw_wrong_data) {
     tried.outcome = {step, Result::inconclusive, Route::unknown,
                      "the data was right in one launch, and wrong in one that had other trouble"};
+  }
+}
+
+/// Wrong data in a timed job counts against the step that is most like its work.
+void add_timed_failures(StepResults& results, const Run& run) {
+  for (const Timing& timing : run.timings) {
+    if (!timing.wrong_data || timing.workload == Workload::plain_copy) continue;
+    const Operation operation = pick(
+        timing.workload,
+        {{Workload::window, Operation::isend_irecv}, {Workload::allreduce, Operation::allreduce}},
+        Operation::send_recv);
+    const Memory memory =
+        pick(timing.buffers, {{Buffers::host, Memory::host}, {Buffers::staged, Memory::pinned}},
+             Memory::device);
+    StepResult* closest = nullptr;
+    for (auto& [index, tried] : results) {
+      const Step& step = tried.outcome.step;
+      if (step.operation == operation && step.memory == memory && step.scope == timing.scope &&
+          (closest == nullptr || step.bytes <= timing.bytes))
+        closest = &tried;
+    }
+    if (closest == nullptr) continue;
+    closest->outcome.result = Result::fail;
+    closest->outcome.detail = "wrong data in timed messages of " + format_bytes(timing.bytes);
   }
 }
 
@@ -95,6 +121,9 @@ Transfers read_transfers(const Facts& facts, Backend backend, const Change& chan
     transfers.settled_after.push_back(
         std::ranges::count_if(transfers.results, [](auto& entry) { return entry.second.settled; }));
   }
+  for (const Run& run : facts.runs) {
+    if (run.backend == backend && run.change == change) add_timed_failures(transfers.results, run);
+  }
   for (auto& [index, tried] : transfers.results) keep_earlier_failure(tried);
   apply_controls(transfers);
   if (transfers.cpu_reads_device) apply_witness(transfers, prediction);
@@ -113,6 +142,14 @@ std::optional<std::string> Transfers::failure_at_end() const {
       return describe_ending(*run);
   }
   return std::nullopt;
+}
+
+Route Transfers::route(Scope scope) const {
+  std::vector<OperationResult> large;
+  for (const auto& [index, tried] : results) {
+    if (shows_route(tried.outcome.step)) large.push_back(tried.outcome);
+  }
+  return route_of_large_sends(large, scope);
 }
 
 bool Transfers::is_intermittent() const {

@@ -41,6 +41,9 @@ struct Transfers {
   /// What each operation that was tried did with device buffers.
   [[nodiscard]] OperationAnswers operations() const;
 
+  /// Of large sends.
+  [[nodiscard]] Route route(Scope scope) const;
+
   /// How a job failed in or after MPI_Finalize, if one did.
   [[nodiscard]] std::optional<std::string> failure_at_end() const;
 

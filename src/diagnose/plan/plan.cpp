@@ -1,6 +1,8 @@
 #include "diagnose/plan/plan.h"
 
-#include "diagnose/judge/bench.h"
+#include "diagnose/speed/bench.h"
+#include "diagnose/speed/route.h"
+#include "diagnose/speed/tune.h"
 #include "rules/descriptors.h"
 
 namespace gmd::inline diagnose {
@@ -170,7 +172,8 @@ std::optional<Request> early_fix_trial(const Facts& facts, const BackendAssessme
 /// Only a real driver shows what the order does, so this costs the emulator no launch.
 std::optional<Request> late_device_launch(const Facts& facts, const Assessment& own) {
   Request request{Purpose::late_device, own.backend, all_steps()};
-  if (own.tested() != Verdict::yes || facts.question.bench || !awaits_start(facts, request) ||
+  if (own.tested() != Verdict::yes || facts.question.bench || facts.question.tune_seconds > 0 ||
+      !awaits_start(facts, request) ||
       (facts.question.device != DeviceMode::real && own.transfers.emulated))
     return std::nullopt;
   std::erase_if(request.steps, [](const Step& step) {
@@ -202,13 +205,17 @@ std::optional<Request> next_bench_launch(const Facts& facts, const Assessment& o
                                                                     : std::nullopt;
 }
 
+std::optional<Request> next_cure_trial(const Facts& facts, const Assessment& own) {
+  const std::optional<Trial> trial = find_cure(facts, own).trial;
+  return trial && !trial->open.empty() ? std::optional(trial->request()) : std::nullopt;
+}
+
 std::optional<Request> next_launch(const Facts& facts, const BackendAssessment& assessed) {
   auto launch = next_transfers(facts, assessed.own);
   if (!launch) launch = next_fix_trial(facts, assessed);
+  if (!launch) launch = next_cure_trial(facts, assessed.own);
   if (!launch) launch = late_device_launch(facts, assessed.own);
   if (!launch) launch = next_bench_launch(facts, assessed.own);
-  if (launch && std::ranges::any_of(facts.runs, &Run::spare_launcher))
-    launch->spare_launcher = true;
   return launch;
 }
 
@@ -237,6 +244,12 @@ std::vector<Request> next_requests(const Facts& facts, const Assessments& assess
     if (!launches) ask(Purpose::mpi_query, backend);  // ranks make the same calls
   }
   if (!facts.mpi->info_program.empty()) ask(Purpose::info, Backend::cuda);
+  if (const auto launch = requests.empty() ? next_tuning_launch(facts, assessments) : std::nullopt)
+    requests.push_back(*launch);
+  for (Request& request : requests) {
+    if (is_launch(request.purpose) && std::ranges::any_of(facts.runs, &Run::spare_launcher))
+      request.spare_launcher = true;
+  }
   return requests;
 }
 

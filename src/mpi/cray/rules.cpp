@@ -46,6 +46,9 @@ Prediction predict_cray(const Facts& facts, Backend backend) {
   use_own_transports(prediction, "shared memory", over_ucx ? "ucx" : "ofi");
   for (Path* path : prediction.paths())
     (over_ucx ? path->starts_ucx : path->starts_libfabric) = true;
+  prediction.within.route = Route::ipc;
+  check_ipc_switch(prediction.within, find_anywhere(facts, {"MPICH_GPU_IPC_ENABLED"}));
+  check_ipc_threshold(prediction.within, find_anywhere(facts, {"MPICH_GPU_IPC_THRESHOLD"}), "1024");
   if (facts.ucx && core_support(prediction) == Answer::yes)
     transport::ucx::UcxRules(facts, backend).judge(prediction.between, Scope::between_nodes);
   prediction.within.offer_slower_route(facts, "MPICH_GPU_IPC_ENABLED", "0");
@@ -110,6 +113,11 @@ std::vector<Product> products() {
   product.pmi = [](const Mpi&) -> std::string { return "cray_shasta"; };
   product.site_chooses_pmi = true;
   product.why_env_needs_program = "Its switch aborts programs that lack GTL";
+  product.tweaks = [](const Facts&, Backend, const Prediction&) {
+    return Tweaks{tweak("IPC for every size", "MPICH_GPU_IPC_THRESHOLD", "1"),
+                  tweak("IPC from 64 KiB", "MPICH_GPU_IPC_THRESHOLD", "65536"),
+                  tweak("no IPC", "MPICH_GPU_IPC_ENABLED", "0")};
+  };
   return {product};
 }
 

@@ -82,6 +82,27 @@ void judge_other_operations(Path& path, Backend backend, const Version& version)
   if (!path.shared_memory) path.set({mrecv, imrecv}, Answer::unknown);  // they pass over tcp
 }
 
+void predict_routes(Prediction& prediction, const Facts& facts, const Setting* fabrics) {
+  Path& within = prediction.within;
+  within.route = Route::ipc;
+  check_ipc_switch(within, find_anywhere(facts, {"I_MPI_OFFLOAD_IPC"}));
+  check_ipc_threshold(within, find_anywhere(facts, {"I_MPI_OFFLOAD_IPC_THRESHOLD"}), "0");
+  if (!mpich::is_true(find_anywhere(facts, {"I_MPI_OFFLOAD_RDMA"})))
+    prediction.between.stage("I_MPI_OFFLOAD_RDMA is off");
+  if (!within.shared_memory) {
+    within.take_detour({*fabrics, "leaves out shared memory, which has the IPC", "shm:ofi",
+                        prediction.between.route == Route::staged});
+  }
+}
+
+Tweaks tweaks(const Facts& facts, Backend /*backend*/, const Prediction& /*prediction*/) {
+  Tweaks all{tweak("IPC from 64 KiB", "I_MPI_OFFLOAD_IPC_THRESHOLD", "65536"),
+             tweak("no IPC", "I_MPI_OFFLOAD_IPC", "0"), tweak("no pipeline", kPipelines[1], "0")};
+  if (!facts.node.cards.empty())
+    all.push_back(network_tweak("GPUDirect RDMA", "I_MPI_OFFLOAD_RDMA", "1"));
+  return all;
+}
+
 Prediction predict_intel(const Facts& facts, Backend backend) {
   const bool built = has(facts.mpi.value().gpu_code, backend);
   Prediction prediction = judge_build_and_switch(
@@ -100,6 +121,7 @@ Prediction predict_intel(const Facts& facts, Backend backend) {
   const Setting* fabrics = find_setting(facts.settings, "I_MPI_FABRICS");
   if (fabrics != nullptr && fabrics->value.starts_with("ofi"))
     prediction.within = prediction.between;
+  predict_routes(prediction, facts, fabrics);
   if (built) check_pipeline_values(prediction, facts);
   for (Path* path : prediction.paths()) {
     path->starts_libfabric = fabrics == nullptr || fabrics->value != "shm";
@@ -123,6 +145,7 @@ std::vector<Product> products() {
                             kTileReduction};
   product.parameters.push_back({{"I_MPI_"}});
   product.switches = {{"I_MPI_OFFLOAD", true}};
+  product.tweaks = tweaks;
   return {product};
 }
 

@@ -12,22 +12,6 @@ using transport::ucx::UcxRules;
 
 constexpr Dialect kOwnDialect{"MPIR_PARAM_", FindingId::mpich_gpu_disabled};
 
-/// Every spelling of a control variable, in the order that the library reads them.
-Words spellings(const Dialect& dialect, std::initializer_list<std::string_view> names) {
-  Words all;
-  for (const std::string_view name : names) {
-    for (const char* prefix : {"MPICH_", dialect.prefix, "MPIR_CVAR_"}) {
-      all.push_back(prefix + std::string(name));
-    }
-  }
-  return all;
-}
-
-bool is_true(const Setting* setting) {
-  return setting != nullptr &&
-         has(Words{"1", "yes", "YES", "true", "TRUE", "on", "ON"}, setting->value);
-}
-
 /// "ch4:ucx ofi" has two; the first is the default.
 Words netmods_of(const Mpi& mpi) {
   return mpi.device.starts_with("ch4:") ? split(mpi.device.substr(4), " ,") : Words{};
@@ -65,9 +49,10 @@ void route_through_ofi(Path& path, const Facts& facts, Backend backend, const Di
   const FabricRules fabric(facts, backend);
   const std::string provider =
       fabric.choose(scope, wanted > 0, [](const std::string&) { return true; });
-  if (wanted == 0 || provider.empty() ||
-      (wanted < 0 && provider != "cxi" && (is_old || provider != "psm3")))
-    return;
+  const bool stages =
+      wanted == 0 || (wanted < 0 && provider != "cxi" && (is_old || provider != "psm3"));
+  if (stages) path.stage("the MPI stages for libfabric unless MPIR_CVAR_CH4_OFI_ENABLE_HMEM=1");
+  if (stages || provider.empty()) return;
   path.transport = "ofi + " + provider;
   const Fix staging =
       fix_by_setting("Or let the MPI stage through the host.",
@@ -155,6 +140,21 @@ bool crashes_without_gpu(const Facts& facts, const std::string& variable) {
 
 }  // namespace
 
+Words spellings(const Dialect& dialect, std::initializer_list<std::string_view> names) {
+  Words all;
+  for (const std::string_view name : names) {
+    for (const char* prefix : {"MPICH_", dialect.prefix, "MPIR_CVAR_"}) {
+      all.push_back(prefix + std::string(name));
+    }
+  }
+  return all;
+}
+
+bool is_true(const Setting* setting) {
+  return setting != nullptr &&
+         has(Words{"1", "yes", "YES", "true", "TRUE", "on", "ON"}, setting->value);
+}
+
 Prediction predict_ch4(const Facts& facts, Backend backend, const Dialect& dialect) {
   const Mpi& mpi = facts.mpi.value();
   const bool built = has(mpi.gpu_code, backend) && !mpi.device.starts_with("ch3");
@@ -169,10 +169,10 @@ Prediction predict_ch4(const Facts& facts, Backend backend, const Dialect& diale
                                                : netmods.front();
   use_own_transports(prediction, "shared memory", netmod.empty() ? "network" : netmod);
 
-  const bool all_remote =
-      is_true(find_last(facts.settings, spellings(dialect, {"NO_LOCAL", "NOLOCAL"}))) ||
-      !has_own_shared_memory(mpi);
+  const Setting* no_local = find_last(facts.settings, spellings(dialect, {"NO_LOCAL", "NOLOCAL"}));
+  const bool all_remote = is_true(no_local) || !has_own_shared_memory(mpi);
   if (all_remote) prediction.within = prediction.between;
+  if (!all_remote) predict_ipc(prediction.within, facts, dialect);
   // A job on one node starts the network too.
   for (Path* path : prediction.paths()) {
     path->starts_ucx = netmod == "ucx";
@@ -214,12 +214,19 @@ Prediction predict_ch4(const Facts& facts, Backend backend, const Dialect& diale
   }
   // Cliques make some ranks of a node talk as if they were on different ones.
   const Setting* cliques = find_last(facts.settings, spellings(dialect, {"NUM_CLIQUES"}));
-  const bool split_node =
-      is_true(find_last(facts.settings,
-                        spellings(dialect, {"EVEN_ODD_CLIQUES", "ODD_EVEN_CLIQUES"}))) ||
-      (cliques != nullptr && to_number(cliques->value).value_or(1) > 1);
-  if (split_node && prediction.between.verdict() < prediction.within.verdict())
+  const Setting* halves =
+      find_last(facts.settings, spellings(dialect, {"EVEN_ODD_CLIQUES", "ODD_EVEN_CLIQUES"}));
+  const bool has_cliques = cliques != nullptr && to_number(cliques->value).value_or(1) > 1;
+  if ((is_true(halves) || has_cliques) &&
+      prediction.between.verdict() < prediction.within.verdict())
     prediction.within = prediction.between;
+  // UCX has IPC of its own, so with it only its own settings cost the direct route for certain.
+  Path& within = prediction.within;
+  const char* effect = "sends through the network within a node";
+  if (is_true(no_local) && has_own_shared_memory(mpi) && netmod != "ucx")
+    within.take_detour({*no_local, effect, "0", within.route == Route::staged});
+  if (is_true(halves)) within.take_detour({*halves, effect, "0", false});
+  if (has_cliques) within.take_detour({*cliques, effect, "1", false});
   if (is_chosen && !has(netmods, netmod)) {
     prediction.put_in_doubt(
         invalid_setting(*chosen, "one of " + join(netmods, ", "), netmods.front()));
@@ -260,6 +267,9 @@ std::vector<Product> products() {
     return read_pasted_version(text, {.vendor = Vendor::mpich, .product = "MPICH"});
   };
   product.switches = {{"MPIR_CVAR_ENABLE_GPU"}};
+  product.tweaks = [](const Facts& facts, Backend, const Prediction& prediction) {
+    return ch4_tweaks(facts, prediction, kOwnDialect);
+  };
   product.rebuild.package = "mpich";
   for (const Backend backend : all_of<Backend>()) product.rebuild.first_major_with[backend] = 4;
   return {product};

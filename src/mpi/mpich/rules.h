@@ -12,7 +12,15 @@ struct Dialect {
   FindingId when_off;
 };
 
+/// Every spelling of a control variable, in the order that the library reads them.
+Words spellings(const Dialect& dialect, std::initializer_list<std::string_view> names);
+bool is_true(const Setting* setting);
+
 Prediction predict_ch4(const Facts& facts, Backend backend, const Dialect& dialect);
+
+/// For ch4's own shared memory.
+void predict_ipc(Path& path, const Facts& facts, const Dialect& dialect);
+Tweaks ch4_tweaks(const Facts& facts, const Prediction& prediction, const Dialect& dialect);
 
 /// Every spelling of every control variable that those rules read.
 Words control_variables(const Dialect& dialect);

@@ -17,6 +17,7 @@ Prediction predict_mvapich(const Facts& facts, Backend backend) {
   // Within a node, a small access maps the peer's window for the CPU, which only Level Zero can do.
   for (Path* path : prediction.paths()) {
     path->set(Family::one_sided, answer_of(!path->shared_memory));
+    path->set({Operation::put_to_host, Operation::get_from_host}, Answer::yes);
     if (path->shared_memory) path->set(Family::accumulates, Answer::no);
   }
   return prediction;
@@ -29,6 +30,9 @@ Prediction predict_mvapich2(const Facts& facts, Backend backend) {
   Prediction prediction =
       judge_build_and_switch(facts, backend, has(facts.mpi.value().gpu_code, backend), gpu_switch);
   use_own_transports(prediction, "shared memory", "mrail");
+  if (backend != Backend::cuda) return prediction;
+  prediction.within.route = Route::ipc;
+  check_ipc_switch(prediction.within, find_anywhere(facts, {"MV2_CUDA_IPC"}));
   return prediction;
 }
 
@@ -61,6 +65,9 @@ std::vector<Product> products() {
   };
   current.parameters.front().prefixes.back() = kDialect.prefix;
   current.switches = {{"MVP_ENABLE_GPU"}};
+  current.tweaks = [](const Facts& facts, Backend, const Prediction& prediction) {
+    return mpich::ch4_tweaks(facts, prediction, kDialect);
+  };
   current.rebuild.package = "mvapich";
   current.read_info = [](std::string_view text) {
     return mpich::read_version_output(text, "MVAPICH");
@@ -71,6 +78,9 @@ std::vector<Product> products() {
   old.names.read_pasted = read_pasted_mvapich2;
   old.parameters.push_back({{"MV2_"}});
   old.switches = {{"MV2_USE_CUDA", true, Backend::cuda}, {"MV2_USE_ROCM", true, Backend::rocm}};
+  old.tweaks = [](const Facts&, Backend, const Prediction&) {
+    return Tweaks{tweak("no IPC", "MV2_CUDA_IPC", "0")};
+  };
   old.rebuild.package = "mvapich2";
   old.rebuild.gpu_options = [](const Mpi& mpi, Backend backend, const std::string& toolkit) {
     Words options = mpich::derivative("", nullptr).rebuild.gpu_options(mpi, backend, toolkit);

@@ -18,6 +18,16 @@ Answer windows(const OpenMpiStack& stack, bool ucx_offers) {
   return !by_ucx && list.allows({"pt2pt"}) ? Answer::yes : Answer::unknown;
 }
 
+/// From 4.1, osc/rdma takes a window in host memory, and btl/sm has the kernel copy for it.
+Answer host_windows(const OpenMpiStack& stack, const Path& path, Answer device_windows) {
+  const bool by_kernel = stack.version >= Version{4, 1, 0} && stack.available("osc", "rdma") &&
+                         stack.available("btl", "vader");
+  if (!by_kernel) return device_windows == Answer::yes ? Answer::yes : Answer::unknown;
+  return stack.version.major < 6 && stack.facts.node.cards.empty() && !path.uses_ucx
+             ? Answer::no
+             : Answer::unknown;
+}
+
 bool stages_local_reductions(const Version& version) {
   return version >= Version{5, 0, 6} || (version.major == 4 && version >= Version{4, 1, 7});
 }
@@ -48,6 +58,7 @@ void judge_other_operations(Path& path, const OpenMpiStack& stack, bool ucx_offe
   // In 6, osc/ucx steps forward only beside pml/ucx, and a file write was seen to fail.
   const bool is_new = stack.version.major >= 6;
   path.set(Family::one_sided, windows(stack, ucx_offers && (!is_new || path.uses_ucx)));
+  path.set({put_to_host, get_from_host}, host_windows(stack, path, path.answer(put)));
   if (is_new) path.doubt(Family::files);
 }
 

@@ -106,7 +106,8 @@ Product product() {
       .info_arguments = {"--parsable", "--all"},
       .read_info = read_ompi_info,
       .prepare_query = prepare_query,
-      .support_off = support_off};
+      .support_off = support_off,
+      .tweaks = openmpi_tweaks};
 }
 
 std::vector<Product> products() {

@@ -26,6 +26,7 @@ class Router {
       refuse_transport("pml/yalla (MXM) copies buffers on the CPU", "pml", "^yalla");
     if (pml.empty()) no_transport("No pml component can be selected", "pml");
     if (!started) blame_btl_list(pml);
+    if (pml != "ucx") blame_pml_list(pml);
     if (pml != "ob1") path_.offer_slower_route(stack_.facts, "OMPI_MCA_pml", "ob1");
     if (stack_.version.major < 5) refuse_both_lists("oob_tcp");
     judge_reductions();
@@ -143,6 +144,19 @@ class Router {
                          .fix = stack_.admit("Let smcuda in.", "btl", "smcuda")});
   }
 
+  /// Where it keeps out a pml that Open MPI would have chosen, and that has a direct route.
+  void blame_pml_list(const std::string& pml) {
+    const Setting* list = stack_.parameter({"pml"});
+    if (list == nullptr || is_direct(path_.route) || !path_.detours.empty()) return;
+    constexpr int kOb1Priority = 20;
+    if (stack_.installed("pml", "ucx") != nullptr && ucx_.lists_device_memory() &&
+        ucx_priority() > kOb1Priority) {
+      path_.take_detour({*list, "keeps UCX out", "ucx", path_.route == Route::staged});
+    } else if (pml == "cm" && scope_ == Scope::within_node) {
+      path_.take_detour({*list, "keeps ob1 and its IPC out", "ob1", false});
+    }
+  }
+
   void through_ucx() {
     path_.point_to_point = Answer::unknown;
     ucx_.judge(path_, scope_);
@@ -221,6 +235,7 @@ class Router {
         stack_.version.major < 6)
       refuse_mixed_sends();
     if (*btl == "tcp") check_interfaces();
+    predict_btl_route(path_, stack_, *btl, scope_);
   }
 
   /// The receiver has the kernel copy from the sender's host buffer, without a look at its own.
@@ -283,6 +298,7 @@ class Router {
     if (stack_.version.major < 5)
       return refuse_transport(
           "Before 5.0, mtl/ofi sends from device memory as if it were host memory", "pml", "ob1");
+    if (!hands_pointers_to_ofi()) path_.stage("mtl_ofi_disable_hmem is set");
     if (!hands_pointers_to_ofi()) return fabric_.check_card(path_, provider);
     fabric_.judge(
         path_, provider,

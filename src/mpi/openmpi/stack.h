@@ -61,6 +61,9 @@ Path route_openmpi(const OpenMpiStack& stack, Answer core, Scope scope,
 /// The operations outside the verdict. `ucx_offers` says that UCX's components step forward.
 void judge_other_operations(Path& path, const OpenMpiStack& stack, bool ucx_offers);
 
+void predict_btl_route(Path& path, const OpenMpiStack& stack, const std::string& btl, Scope scope);
+Tweaks openmpi_tweaks(const Facts& facts, Backend backend, const Prediction& prediction);
+
 /// Findings about plug-ins that do not bear on the verdict.
 Findings openmpi_plugin_notes(const OpenMpiStack& stack);
 

@@ -123,6 +123,8 @@ void FabricRules::check_card(Path& path, const std::string& provider) const {
 
 void FabricRules::judge(Path& path, const std::string& provider, const Fix& staging) const {
   const Answer offered = offers_hmem(provider);
+  if (offered == Answer::no || provider.starts_with("tcp"))
+    path.stage(formatted("libfabric's {} provider cannot reach GPU memory", provider));
   if (auto failure = offered != Answer::no ? gpu_failure(provider) : std::nullopt) {
     if (failure->fix.change.empty())
       failure->fix = {failure->fix.text + ' ' + staging.text, staging.change};

@@ -9,9 +9,16 @@ std::optional<bool> read_flag(std::string_view value) {
   return has(Words{"n", "no", "0"}, lower(value)) ? std::optional(false) : std::nullopt;
 }
 
-/// "8k", "8kb" or "8192b", in lower case.
-std::optional<std::int64_t> read_number(std::string_view value) {
-  return scaled_number(value.substr(0, value.size() - (value.ends_with('b') ? 1 : 0)), 10);
+/// Its tables describe the protocols that it has used by default since 1.16.
+std::string switch_log_on(const Facts& facts) {
+  return facts.ucx && Version::parse(facts.ucx->version) >= Version{1, 16, 0} &&
+                 find_anywhere(facts, {"UCX_PROTO_INFO"}) == nullptr
+             ? "UCX_PROTO_INFO=y"
+             : "";
+}
+
+Tweaks tweaks(const Facts& facts, Backend backend, const Prediction& prediction) {
+  return UcxRules(facts, backend).tweaks(prediction);
 }
 
 }  // namespace
@@ -30,10 +37,12 @@ Transport descriptor() {
                     .info_program = "ucx_info",
                     .info_patterns = {"ucx_configure", "ucx_transport"},
                     .read_pasted = read_pasted_ucx_info},
-          .parameters = {{"UCX_", "MPI_UCX_"}, read_flag, read_number, true, {"intra:", "inter:", "host:", "cuda:"}},
+          .parameters = {{"UCX_", "MPI_UCX_"}, read_flag, read_size, true, {"intra:", "inter:", "host:", "cuda:"}},
           .is_started = &Path::starts_ucx,
           .has_gpu_code = [](const Facts& facts, Backend backend) { return UcxRules(facts, backend).has_module(); },
-          .faults = [](const Facts& facts, Backend backend) { return UcxRules(facts, backend).faults(); }};
+          .faults = [](const Facts& facts, Backend backend) { return UcxRules(facts, backend).faults(); },
+          .tweaks = tweaks,
+          .route_log = RouteLog{switch_log_on, is_protocol_log, read_protocol_log}};
   // clang-format on
 }
 

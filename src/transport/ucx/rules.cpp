@@ -40,10 +40,6 @@ bool is_before(const Version& version, int minor) {
   return version.major == 1 && version.minor < minor;
 }
 
-bool is_off(const Setting* setting) {
-  return setting != nullptr && has(Words{"n", "no", "off", "0"}, lower(setting->value));
-}
-
 /// The position of plain device memory in ucs_memory_type_t.
 unsigned memory_type_bit(Backend backend) {
   return pick<unsigned>(backend,
@@ -56,6 +52,14 @@ NameList list_of(const Setting* setting, bool can_negate = true) {
 }
 
 }  // namespace
+
+bool is_off(const Setting* setting) {
+  return setting != nullptr && has(Words{"n", "no", "off", "0"}, lower(setting->value));
+}
+
+std::optional<std::int64_t> read_size(std::string_view value) {
+  return scaled_number(value.substr(0, value.size() - (value.ends_with('b') ? 1 : 0)), 10);
+}
 
 UcxRules::UcxRules(const Facts& facts, Backend backend, const Words& variables)
     : facts_(facts),
@@ -82,6 +86,13 @@ const Library* UcxRules::module(const std::string& name) const {
 
 bool UcxRules::allows(const std::string& transport) const {
   return transports_.allows(spellings_of(transport));
+}
+
+std::string UcxRules::admitting(const std::string& transport) const {
+  Words spellings = spellings_of(transport);
+  // An alias would also let in what the list may leave out on purpose, such as gdr_copy.
+  if (transport.ends_with("_ipc")) std::ranges::reverse(spellings.begin(), spellings.end() - 1);
+  return transports_.admitting(spellings);
 }
 
 bool UcxRules::module_enabled(const std::string& name) const {
@@ -290,6 +301,7 @@ void UcxRules::judge(Path& path, Scope scope) const {
   }
   path.point_to_point = path.link.answer;
   append(path.causes, causes);
+  predict_route(path, scope);
   check_reach(path, scope);
 }
 

@@ -43,10 +43,18 @@ class UcxRules {
   [[nodiscard]] Finding excluded_copy_transport() const;
   [[nodiscard]] EvidenceLine library_evidence() const;
 
+  [[nodiscard]] Tweaks tweaks(const Prediction& prediction) const;
+
   /// What matters only once the MPI does use UCX.
   [[nodiscard]] Findings notes() const;
 
  private:
+  void predict_route(Path& path, Scope scope) const;
+  void predict_ipc(Path& path) const;
+  void predict_rdma(Path& path) const;
+
+  /// The list of transports, with this one let in.
+  [[nodiscard]] std::string admitting(const std::string& transport) const;
   [[nodiscard]] const Library* module(const std::string& name) const;
   [[nodiscard]] int module_index(const std::string& name) const;
   [[nodiscard]] bool is_built(const std::string& name) const;
@@ -66,6 +74,14 @@ class UcxRules {
   Version version_;
   NameList transports_;
 };
+
+bool is_off(const Setting* setting);
+
+/// "8k", "8kb" or "8192b", in lower case.
+std::optional<std::int64_t> read_size(std::string_view value);
+
+bool is_protocol_log(std::string_view line);
+std::optional<RouteReport> read_protocol_log(const Words& lines);
 
 /// What ucx_info -v and -d print.
 struct UcxInfo {

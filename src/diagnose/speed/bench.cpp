@@ -1,4 +1,4 @@
-#include "diagnose/judge/bench.h"
+#include "diagnose/speed/bench.h"
 
 namespace gmd::inline diagnose {
 namespace {
@@ -49,11 +49,24 @@ Bench read_bench(const Facts& facts, const Assessment& own) {
   if (run->ending != Ending::exited || run->status != 0)
     bench.omitted = "the timed job ended early; -v shows its output";
   for (const Timing& timing : run->timings) {
-    if (bench.scopes.empty() || bench.scopes.back().scope != timing.scope)
-      bench.scopes.push_back({timing.scope});
-    bench.scopes.back().timings.push_back(timing);
+    if (timing.wrong_data) {
+      bench.omitted = "some data arrived wrong, and its timings are left out";
+    } else if (timing.workload != Workload::plain_copy) {
+      if (bench.scopes.empty() || bench.scopes.back().scope != timing.scope)
+        bench.scopes.push_back({timing.scope});
+      bench.scopes.back().timings.push_back(timing);
+    } else if (!bench.scopes.empty()) {
+      bench.scopes.back().ceiling = timing;
+    }
   }
-  for (BenchScope& scope : bench.scopes) scope.wins_from = first_lasting_win(scope);
+  for (BenchScope& scope : bench.scopes) {
+    scope.wins_from = first_lasting_win(scope);
+    const Timing* by_mpi =
+        scope.ceiling ? scope.find(Buffers::device, scope.ceiling->bytes) : nullptr;
+    if (by_mpi != nullptr && by_mpi->median > 0)
+      scope.share_of_ceiling =
+          static_cast<double>(scope.ceiling->median) / static_cast<double>(by_mpi->median);
+  }
   if (const Run* off = bench_run(facts, backend, true); off != nullptr && !off->timings.empty())
     bench.with_support_off = off->timings.front();
   return bench;
