@@ -12,7 +12,7 @@ namespace gmd {
 inline Words simulated_records(int rank, int nodes, int odd_node) {
   const int node = rank / 2;
   Words records{"device ready 0 /usr/lib64/libcuda.so.1 13000 GPU 4  0",
-                formatted("placement 0-63 0,1 {:08x}-0000-4000-8000-000000000000 0000:{}b:00.0",
+                formatted("placement 0-63 0,1 {:08x}-0000-4000-8000-000000000000 0000:{}b:00.0 ",
                           rank, rank % 2),
                 formatted("start n{:05} 4", node)};
   for (int library = 0; rank % 2 == 0 && library < 30; ++library)
@@ -27,7 +27,7 @@ inline Words simulated_records(int rank, int nodes, int odd_node) {
     const bool fails = all_steps()[index].memory == Memory::device;
     if (rank > 0 && !fails) continue;
     records.push_back(formatted("begin {}", index));
-    records.push_back(formatted("{} {} {} unknown  0", rank == 0 ? "tally" : "end", index,
+    records.push_back(formatted("{} {} {} unknown  0 0 0 0 0", rank == 0 ? "tally" : "end", index,
                                 fails ? "host_access" : "ok"));
   }
   append(records, {"finalizing", "finished"});

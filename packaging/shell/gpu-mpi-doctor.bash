@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 _gpu_mpi_doctor() {
   local command=check words=
-  [[ " check env run triage bench explain survey show diff " != *" ${COMP_WORDS[1]} "* ]] || command=${COMP_WORDS[1]}
-  ((COMP_CWORD > 1)) || words="check env run triage bench explain survey show diff"
+  [[ " check env run triage bench tune explain survey show diff " != *" ${COMP_WORDS[1]} "* ]] || command=${COMP_WORDS[1]}
+  ((COMP_CWORD > 1)) || words="check env run triage bench tune explain survey show diff"
   [[ "$command $COMP_CWORD" != "explain 2" ]] || words=$("$1" explain | awk '/^  [a-z]/ { print $1 }')
   case "$command $3" in
     "check --depth") words="files query live" ;;
@@ -31,6 +31,12 @@ _gpu_mpi_doctor() {
     "bench --accept") words="files query emulated device" ;;
     "bench --format") words="text json junit markdown html github" ;;
     "bench --color") words="auto always never" ;;
+    "tune --depth") words="files query live" ;;
+    "tune --device") words="auto real emulated" ;;
+    "tune --backend") words="cuda rocm level-zero" ;;
+    "tune --shell") words="sh csh fish lua tcl" ;;
+    "tune --format") words="text json junit markdown html github" ;;
+    "tune --color") words="auto always never" ;;
     "explain --color") words="auto always never" ;;
     "survey --depth") words="files query live" ;;
     "survey --device") words="auto real emulated" ;;
@@ -50,6 +56,7 @@ _gpu_mpi_doctor() {
     run) words="-h --help --version --mpi --launcher --ranks --nodes --device --no-race-check --fail-on --format --output --redact -v --verbose --color" ;;
     triage) words="-h --help --version --report --signatures --format --output -v --verbose --color --program --mpi --depth --device --backend --timeout --launcher --ranks --nodes --sysroot --no-fix" ;;
     bench) words="-h --help --version --mpi --depth --device --backend --timeout --launcher --ranks --nodes --sysroot --no-fix --require --accept --fail-on --format --output --redact -v --verbose --color" ;;
+    tune) words="-h --help --version --mpi --depth --device --backend --timeout --launcher --ranks --nodes --sysroot --no-fix --budget --shell --format --output --redact -v --verbose --color" ;;
     explain) words="-h --help --version --signatures --color" ;;
     survey) words="-h --help --version --depth --device --backend --timeout --require --accept --format --output --redact -v --verbose --color" ;;
     show) words="-h --help --version --judge-again --require --accept --fail-on --format --output --redact -v --verbose --color" ;;

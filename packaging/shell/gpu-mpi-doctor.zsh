@@ -1,6 +1,6 @@
 #compdef gpu-mpi-doctor
 local command=check
-local -a names=(check env run triage bench explain survey show diff)
+local -a names=(check env run triage bench tune explain survey show diff)
 (( CURRENT == 2 )) && _describe command names && return
 if (( CURRENT > 2 && ${names[(Ie)$words[2]]} )); then
   command=$words[2]
@@ -109,6 +109,29 @@ case $command in
     '*--require[BACKENDWHAT,...]:GATE:_files' \
     '*--accept[The weakest evidence that meets a gate]:WORD:(files query emulated device)' \
     '*--fail-on[Exit 1 on this finding, or on any of this severity or worse]:ID:_files' \
+    '*--format[The format of standard output]:WORD:(text json junit markdown html github)' \
+    '*--output[Also write the report to FILE, in the format of its extension]:FILE:_files' \
+    '*--redact[Replace user names, host names and home paths]' \
+    '*-v[Show every operation, library, setting and launch]' \
+    '*--verbose[Show every operation, library, setting and launch]' \
+    '*--color[Colour in text]:WORD:(auto always never)' \
+    '*:file:_files' ;;
+  tune) _arguments \
+    '*-h[Print this help message and exit]' \
+    '*--help[Print this help message and exit]' \
+    '*--version[Display program version information and exit]' \
+    '*--mpi[A prefix, compiler wrapper, launcher or libmpi file]:PATH:_files' \
+    '*--depth[How far to go]:WORD:(files query live)' \
+    '*--device[The device to test on]:WORD:(auto real emulated)' \
+    '*--backend[Diagnose this backend]:NAME:(cuda rocm level-zero)' \
+    '*--timeout[The deadline of one launch]:SECONDS:_files' \
+    '*--launcher[Your launch line]:LINE:_files' \
+    '*--ranks[Ranks to start]:N:_files' \
+    '*--nodes[Nodes to test]:N:_files' \
+    '*--sysroot[Read another machines files under DIR]:DIR:_files' \
+    '*--no-fix[Launch nothing to confirm a fix]' \
+    '*--budget[Start no launch that would end after this]:SECONDS:_files' \
+    '*--shell[The language of the lines]:WORD:(sh csh fish lua tcl)' \
     '*--format[The format of standard output]:WORD:(text json junit markdown html github)' \
     '*--output[Also write the report to FILE, in the format of its extension]:FILE:_files' \
     '*--redact[Replace user names, host names and home paths]' \

@@ -20,8 +20,12 @@ Diagnosis make_diagnosis(const Facts& facts, const Assessments& assessments) {
     if (!facts.mpi || !assessed.asked) continue;
     // A lost route has a cure, so it comes before the other warnings.
     for (Finding& finding : judge_routes(backend, facts, assessed.own)) {
+      const auto says_the_same = [&](const Finding& old) {
+        return old.id == finding.id && old.evidence == finding.evidence;
+      };
       finding.backend = backend.backend;
-      diagnosis.findings.push_back(finding);
+      if (std::ranges::none_of(diagnosis.findings, says_the_same))
+        diagnosis.findings.push_back(finding);
     }
     append(diagnosis.findings, findings);
     if (!facts.question.bench) continue;

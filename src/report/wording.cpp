@@ -97,8 +97,8 @@ std::string describe_scope(const BackendDiagnosis& backend, Scope scope) {
 
 std::optional<Link> describe_route(const BackendDiagnosis& backend, Scope scope) {
   const auto& [route, seen, why] = backend.in(scope).route;
-  // What went well within a node, the line of its transfers has said.
-  if (route == Route::unknown || (scope == Scope::within_node && is_direct(route) && seen))
+  // Within a node, the direct route is what users expect.
+  if (route == Route::unknown || (scope == Scope::within_node && is_direct(route)))
     return std::nullopt;
   const std::string way = pick<std::string>(
       route,

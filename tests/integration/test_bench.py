@@ -36,7 +36,7 @@ def test_the_plain_copy_is_the_ceiling(doctor, tmp):
     report = doctor.report("bench", "--mpi", mpi("openmpi-4.1"), "--device", "real", env=ON | mca(btl="self,tcp") | fakes.slow_driver(tmp, HOST_US=40, IPC_US=5))
     scope, = report["bench"][0]["scopes"]
     assert scope["ceiling"]["median_ns"] > 128 * 5000 and 0 < scope["share_of_ceiling"] < 0.8
-    assert "The MPI gets" in doctor.run("show", doctor.save(report)).stdout
+    assert "% of that" in " ".join(doctor.run("show", doctor.save(report)).stdout.split())
 
 
 def test_wrong_data_at_a_size_that_the_check_lacks_takes_the_yes_away(doctor, tmp):

@@ -36,8 +36,6 @@ DETOURS = [
     ("mvapich", "MVP_CH4_IPC_GPU_P2P_THRESHOLD=268435456", NO_REPEATS),
     ("mvapich", "UCX_TLS=^cuda_ipc", {"MVP_NOLOCAL": "1"}),
     ("intel", "I_MPI_OFFLOAD_IPC=0", {}),
-    ("intel", "I_MPI_OFFLOAD_IPC_THRESHOLD=16777216", {}),
-    ("intel", "I_MPI_FABRICS=ofi", {}),
 ]
 
 
@@ -106,6 +104,12 @@ def test_a_healthy_default_gets_no_warning(doctor, name):
 def test_the_setting_is_named_and_cured(doctor, name, setting, more):
     install, env = HEALTHY[name]
     assert_named_and_cured(doctor, mpi(install), env | more, setting)
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("setting", ["I_MPI_OFFLOAD_IPC_THRESHOLD=16777216", "I_MPI_FABRICS=ofi"])
+def test_slow_cases_of_intel_mpi(doctor, setting):
+    assert_named_and_cured(doctor, mpi("intel-2021.17"), INTEL, setting)
 
 
 @pytest.mark.extended

@@ -121,8 +121,10 @@ def disguised_emulator(directory, runtime=False):
     core = copy / "libgmd_emulator.so"
     core.write_bytes(core.read_bytes().replace(b"gmd_emulator_on_gap", b"gmd_emulator_is_off"))
     env = {"LD_LIBRARY_PATH": copy, "GPU_MPI_DOCTOR_EMULATOR_MEMORY": "faulting"}
-    # NVIDIA's own runtime, which an MPI finds by its RPATH, cannot run on the emulator.
-    return env | {"LD_PRELOAD": ":".join(f"{copy}/cudart-{major}/libcudart.so.{version}" for major, version in [(12, 12), (11, "11.0"), (13, 13)])} if runtime else env
+    if runtime:  # NVIDIA's own, which an MPI finds by its RPATH, cannot run on the emulator. A preload would hide MPICH's hooks.
+        opens = "".join(f'dlopen("{path}", RTLD_LAZY);' for path in copy.glob("cudart-*/libcudart.so.*"))
+        env["LD_PRELOAD"] = compile_c(directory / "libopen.so", f"#include <dlfcn.h>\n__attribute__((constructor)) void early(void) {{ {opens} }}", "-shared", "-fPIC")
+    return env
 
 
 def slow_driver(directory, **settings):

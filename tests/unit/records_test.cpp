@@ -19,7 +19,7 @@ Words records_of(int rank, const std::string& device_outcome) {
     const std::string index = std::to_string(index_of(step));
     bodies.push_back("begin " + index);
     bodies.push_back("end " + index + ' ' + (step.memory == Memory::host ? "ok" : device_outcome) +
-                     " unknown a%20b 0");
+                     " unknown a%20b 0 0 0 0 0");
   }
   append(bodies, {"finalizing", "finished"});
   Words lines;

@@ -42,7 +42,7 @@ TEST_CASE("noise that is larger than a gain seldom makes a winner") {
   int changes = 0;
   for (int i = 0; i < 200; ++i)
     changes += int{!ranked({1e6, 1e6}, 0.5, random).winner()->is_baseline};
-  CHECK(changes < 20);
+  CHECK(changes < 5);
 }
 
 std::optional<RouteReport> said(const Words& rows) {

@@ -91,7 +91,8 @@ void rank_sets(Tuning& tuning, const std::vector<std::vector<Round>>& rounds) {
     if (reference.empty()) reference = one.timings;
     std::vector<double> speeds;
     for (const Round& round : rounds[i]) speeds.push_back(speed_of(round, reference));
-    std::tie(std::ignore, one.lowest_speed, one.highest_speed) = std::tuple_cat(spread_of(speeds));
+    one.lowest_speed = std::ranges::min(speeds);
+    one.highest_speed = std::ranges::max(speeds);
     one.speed = speed_of(one.timings, reference);
   }
   std::ranges::stable_sort(all, std::greater(), merit_of);

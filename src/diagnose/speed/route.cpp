@@ -60,9 +60,13 @@ std::optional<Finding> gpudirect_not_used(const Assessment& own, const RouteVerd
 RouteVerdict judge_route(const Facts& facts, const Assessment& it, Scope scope) {
   const ScopeVerdict& verdict = scope == Scope::within_node ? it.within_node : it.between_nodes;
   const Path& path = it.prediction.path(scope);
-  if (!sends_work(verdict.verdict)) return {};
-  if (scope == Scope::between_nodes) return route_between(facts, it);
   const Route seen = it.transfers.route(scope);
+  // A doubt about something else takes nothing from a route that was seen, or that a setting bars.
+  const bool is_plain =
+      seen != Route::unknown || (!it.launched() && it.prediction.enabled.answer == Answer::yes &&
+                                 path.route == Route::staged && !path.detours.empty());
+  if (!sends_work(verdict.verdict) && (verdict.verdict == Verdict::no || !is_plain)) return {};
+  if (scope == Scope::between_nodes) return route_between(facts, it);
   const Route route = verdict.tested ? seen : path.route;
   return {route, seen != Route::unknown, route == Route::staged ? why_staged(path) : ""};
 }
