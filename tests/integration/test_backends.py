@@ -75,6 +75,17 @@ def test_mpich_built_with_hip(doctor, env, predicted, verdict):
     assert verdict == "no" or "inconclusive" not in {one["result"] for one in live["operations"]}
 
 
+@pytest.mark.parametrize("tls, route", [("all", "ipc"), ("sm,self,rocm_copy", "staged")])
+def test_the_observer_sees_the_route_on_rocm(trixie, tmp, tls, route):
+    env = UCX | {"UCX_TLS": tls, "UCX_ROCM_COPY_D2H_THRESH": 0, "UCX_ROCM_COPY_H2D_THRESH": 0}
+    driver = fakes.disguised_emulator(tmp)["LD_LIBRARY_PATH"]
+    emulated = trixie.report("--mpi", "/usr/bin/mpirun.openmpi", "--backend", "rocm", env=env)
+    observed = trixie.live("/usr/bin/mpirun.openmpi", "--backend", "rocm", "--device", "real", env=env | VISIBLE | {"LD_LIBRARY_PATH": f"{driver}:{driver}/amdhip64-5"})
+    assert not observed.launches[0]["ranks"][0]["device"]["emulated"]
+    for report in emulated, observed:
+        assert report.rocm["within_node"]["large_sends"]["route"] == route and ("staged-through-host" in report.ids()) == (route == "staged")
+
+
 def test_a_preloaded_runtime_is_observed_too(trixie):
     env = VISIBLE | {"LD_LIBRARY_PATH": f"{EMULATOR}:{EMULATOR}/amdhip64-5", "LD_PRELOAD": "libhsa-runtime64.so.1"}
     assert trixie.live("/usr/bin/mpirun.mpich", "--backend", "rocm", "--device", "real", env=env).results("send_recv", backend="rocm") == {"pass"}

@@ -254,6 +254,34 @@ def test_bench_between_nodes(cluster, doctor):
     assert [scope["scope"] for scope in report["bench"][0]["scopes"]] == ["within_node", "between_nodes"]
 
 
+def test_ucx_reports_its_route_between_nodes(cluster, doctor):
+    doctor.wrapper = [*cluster.enter, "salloc", "--quiet", "-N2"]
+    report = doctor.live(mpi("openmpi-4.1-ucx"), "--ranks", 2, env=cluster.env | ON | UCX | {"UCX_TLS": "tcp,self,cuda_copy"})
+    said = report.launches[0]["route_report"]
+    assert said["route"] == "staged" and "tcp/" in said["text"] and "cfg#" not in report.launches[0].get("output", "")
+    assert report.cuda["between_nodes"]["large_sends"] == {"route": "staged", "seen": True, "why": "this node has no RDMA network card"}
+    assert report.finding("gpudirect-not-used")["severity"] == "info"
+
+    # As if it had a card, and the driver had copied nothing.
+    doctor.wrapper = []
+    report["facts"]["node"]["cards"] = [{"name": "mlx5_0", "driver": "mlx5_core"}]
+    for rank in (rank for run in report.launches for rank in run["ranks"]):
+        rank["device"]["emulated"] = False
+        for step in rank.get("steps", []):
+            step.pop("route", None)
+    for spoke, route in ("rdma", "rdma"), ("unknown", None):
+        for run in report.launches:
+            run["route_report"] = {"route": spoke}
+        assert doctor.report("show", doctor.save(report), "--judge-again").cuda["between_nodes"].get("large_sends", {}).get("route") == route
+
+
+def test_tune_between_nodes(cluster, doctor):
+    doctor.wrapper = [*cluster.enter, "salloc", "--quiet", "-N2"]
+    driver = fakes.disguised_emulator(cluster.directory) | {"GPU_MPI_DOCTOR_EMULATOR_MEMORY": "decoy"}
+    best = doctor.report("tune", "--mpi", mpi(OPENMPI), "--ranks", 2, "--device", "real", "--budget", 15, env=cluster.env | ON | driver)["tuning"]["sets"][0]
+    assert [(one["scope"], one.get("workload")) for one in best["timings"]] == [("between_nodes", work) for work in (None, "window", "window", "allreduce")]
+
+
 def test_run_gathers_every_node_and_says_where_ranks_were_at_the_time_limit(doctor, cluster):
     program = compile_program(doctor.directory / "faults", "gcc", "faults.c", "-pthread", *link_flags(STACKS["openmpi-4"]), *CUDART)
     enter = [*cluster.enter[:-1], f"--wd={doctor.directory}"]

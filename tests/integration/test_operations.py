@@ -57,3 +57,11 @@ def test_intel_mpi_with_four_ranks(doctor):
     predicted = [doctor.files(mpi("intel-2021.17"), "--backend", "cuda", *shape, env=env) for shape in ([], ["--ranks", 4], ["--launcher", "env -- mpiexec -np 6"])]
     assert [one.cuda["verdict"] for one in predicted] == ["yes", "unknown", "unknown"]
     assert all("intel-allreduce-needs-gpu-map" in one.ids("warning") for one in predicted)
+
+
+@pytest.mark.parametrize("memory", ["decoy", "faulting"])
+def test_put_into_a_host_window_is_an_operation_of_its_own(doctor, memory):
+    """Open MPI has the kernel copy from the device's address, and tries again for ever."""
+    report = doctor.live(mpi("openmpi-4.1"), "--require", "cuda:MPI_Put", "--accept", "emulated", status=1, env=ON | {"GPU_MPI_DOCTOR_EMULATOR_MEMORY": memory})
+    for name, result, answer in ("put", "pass", "yes"), ("put_to_host", "fail", "no"), ("get_from_host", "fail", "no"):
+        assert (report.results(name), report.cuda["predicted_operations"][name]) == ({result}, answer)

@@ -4,6 +4,7 @@ import pytest
 
 import fakes
 from harness import ON, UCX, mca, mpi
+from programs import CUDART, STACKS, compile_program, link_flags, watch
 from source_builds import built
 
 STAGED = "staged-through-host"
@@ -186,3 +187,12 @@ def test_the_missing_link_of_gpudirect(doctor, tmp, driver, env, link):
     fakes.mpich(root / "opt/mpi", gpu="cuda", device="ch4:ucx", needs=[fakes.ucx(root / "opt/mpi")])
     between = route(doctor.report("--sysroot", root, "--mpi", "/opt/mpi", env=env), "between_nodes")
     assert (between["route"], between["seen"]) == ("staged" if link else "rdma", False) and (link or "") in between.get("why", "")
+
+
+@pytest.mark.parametrize("name, detour", [("openmpi-4", mca(btl="self,tcp")), ("openmpi-5-ucx", {"UCX_TLS": "^cuda_ipc"}), ("intel", {"I_MPI_OFFLOAD_IPC": "0"})])
+def test_run_sees_the_copies(doctor, tmp, name, detour):
+    program = compile_program(tmp / "halo", "gcc", "halo.c", "-DCOUNT=1048576", *link_flags(STACKS[name]), *CUDART)
+    for more, key in ({}, "ipc_bytes"), (detour, "to_host_bytes"):
+        report = watch(doctor, program, 4, 0, env=STACKS[name].env | more)
+        assert sum(rank["copies"][key] for rank in report["facts"]["watch"]["ranks"]) >= 2 * 3 * (4 << 20)
+        assert (STAGED in report.ids()) == bool(more) and "had the driver copy" in report.done.stderr
