@@ -59,7 +59,7 @@ def test_intel_mpi_with_four_ranks(doctor):
     assert all("intel-allreduce-needs-gpu-map" in one.ids("warning") for one in predicted)
 
 
-@pytest.mark.parametrize("memory", ["decoy", "faulting"])
+@pytest.mark.parametrize("memory", ["decoy", pytest.param("faulting", marks=pytest.mark.extended)])
 def test_put_into_a_host_window_is_an_operation_of_its_own(doctor, memory):
     """Open MPI has the kernel copy from the device's address, and tries again for ever."""
     report = doctor.live(mpi("openmpi-4.1"), "--require", "cuda:MPI_Put", "--accept", "emulated", status=1, env=ON | {"GPU_MPI_DOCTOR_EMULATOR_MEMORY": memory})
