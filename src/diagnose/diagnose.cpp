@@ -19,7 +19,7 @@ Diagnosis make_diagnosis(const Facts& facts, const Assessments& assessments) {
       backend.brief_reason = findings.front().brief;
     if (!facts.mpi || !assessed.asked) continue;
     // A lost route has a cure, so it comes before the other warnings.
-    for (Finding& finding : judge_routes(backend, facts, assessed.own)) {
+    for (Finding& finding : judge_routes(backend, facts, assessed)) {
       const auto says_the_same = [&](const Finding& old) {
         return old.id == finding.id && old.evidence == finding.evidence;
       };

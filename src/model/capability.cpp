@@ -90,16 +90,15 @@ Route route_of_large_sends(const std::vector<OperationResult>& results, Scope sc
 
 Capability direct_route(const Report& report, const BackendDiagnosis& backend) {
   Capability sends = capability(report, backend, Operation::send_recv);
-  if (sends.verdict != Verdict::yes) return sends;
   const Route seen = route_of_large_sends(backend.operations, Scope::within_node);
   const RouteVerdict& route = backend.within_node.route;
+  if (seen == Route::staged || route.route == Route::staged)
+    return {Verdict::no, sends.evidence,
+            "large sends go through the host" + (route.why.empty() ? "" : ", since " + route.why)};
+  if (sends.verdict != Verdict::yes) return sends;
   if (is_direct(seen))
     return {Verdict::yes, sends.evidence, "large sends go from device to device"};
-  if (seen != Route::staged && route.route != Route::staged)
-    return {Verdict::unknown, sends.evidence,
-            "the route of large sends within a node was not seen"};
-  return {Verdict::no, sends.evidence,
-          "large sends go through the host" + (route.why.empty() ? "" : ", since " + route.why)};
+  return {Verdict::unknown, sends.evidence, "the route of large sends within a node was not seen"};
 }
 
 Capability capability_once_fixed(const Report& report, const BackendDiagnosis& backend) {

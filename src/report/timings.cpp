@@ -27,11 +27,14 @@ std::string describe_win(std::size_t from_bytes) {
 
 std::string describe_ceiling(const BenchScope& scope) {
   const Timing& ceiling = scope.ceiling.value();
-  return formatted("A plain copy of {} between these ranks' GPUs reaches {:.2f} GB/s.{}",
-                   format_bytes(ceiling.bytes), gigabytes_per_second(ceiling),
-                   scope.share_of_ceiling
-                       ? formatted(" The MPI gets {:.0f}% of that.", 100 * *scope.share_of_ceiling)
-                       : "");
+  return formatted(
+      "A plain copy of {} between these ranks' GPUs reaches {:.2f} GB/s.{}",
+      format_bytes(ceiling.bytes), gigabytes_per_second(ceiling),
+      scope.share_of_ceiling
+          ? formatted(
+                " The MPI gets {:.0f}% of that{}.", 100 * *scope.share_of_ceiling,
+                *scope.share_of_ceiling > 1.1 ? ", so it has found a faster way than one copy" : "")
+          : "");
 }
 
 Words notes_on(const Bench& bench) {

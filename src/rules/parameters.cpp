@@ -93,7 +93,11 @@ Effect effect_between(const Entry& entry, std::int64_t number) {
 /// One number, or one for each key, as in intra:1m,inter:256k.
 Effect effect_of_numbers(const Entry& entry, const std::string& value,
                          const ParameterSyntax& syntax) {
-  Effect worst = value.empty() ? Effect::unknown : Effect::none;
+  // A parameter that also takes words has a stricter reader, which rejects a carriage return.
+  const bool takes_words = std::ranges::any_of(
+      entry.values, [](auto& one) { return !to_number<std::int64_t>(one.first); });
+  Effect worst =
+      value.empty() || (takes_words && contains(value, "\r")) ? Effect::unknown : Effect::none;
   for (std::string part : syntax.keys.empty() ? Words{value} : split(value, ",", true)) {
     const std::string key = part.substr(0, part.find(':')) + ':';
     if (has(syntax.keys, key) && part.starts_with(key) &&

@@ -43,4 +43,4 @@ def test_wrong_data_at_a_size_that_the_check_lacks_takes_the_yes_away(doctor, tm
     env = ON | fakes.slow_driver(tmp, SPOIL=256)
     assert doctor.live(mpi("openmpi-4.1"), "--device", "real", env=env).cuda["verdict"] == "yes"
     report = doctor.report("bench", "--mpi", mpi("openmpi-4.1"), "--device", "real", "--require", "cuda", env=env, status=1)
-    assert "arrived wrong" in report["bench"][0]["omitted"] and "256 B" in report.finding("intermittent-failure")["evidence"][0]["text"]
+    assert "256 B arrived wrong" in report["bench"][0]["omitted"] and report.results("send_recv", 256) == {"fail"}

@@ -25,7 +25,8 @@ DETOURS = [
     ("openmpi-4", "OMPI_MCA_btl=^smcuda", {}),
     ("openmpi-4", "OMPI_MCA_btl_smcuda_use_cuda_ipc=0", {}),
     ("openmpi-4", "OMPI_MCA_btl_smcuda_use_cuda_ipc_same_gpu=0", {}),
-    ("openmpi-4", "OMPI_MCA_btl_smcuda_cuda_rdma_limit=1024", {}),
+    ("openmpi-4", "OMPI_MCA_btl_smcuda_cuda_rdma_limit=8m", {}),
+    ("openmpi-4", "OMPI_MCA_rcache=grdma", {}),
     ("openmpi-4", "OMPI_MCA_btl_smcuda_exclusivity=1", {}),
     ("openmpi-4-ucx", "UCX_TLS=sm,self,cuda_copy", {}),
     ("openmpi-4-ucx", "UCX_RNDV_THRESH=intra:16m,inter:8k", {}),
@@ -122,7 +123,7 @@ def test_mpich_from_source(doctor, tmp):
 
 
 def test_settings_that_hide_each_other_are_named_with_their_lines(doctor):
-    conf = doctor.write("~/.openmpi/mca-params.conf", "# site\r\nbtl_smcuda_use_cuda_ipc = 0\n\nbtl=self,tcp\n")
+    conf = doctor.write("~/.openmpi/mca-params.conf", "# site\r\nbtl_smcuda_use_cuda_ipc = 0\r\n\nbtl=self,tcp\n")
     finding = doctor.report("--mpi", mpi("openmpi-4.1"), env=ON).finding(STAGED)
     assert {(one["file"], one["line"]) for one in finding["evidence"]} == {(str(conf), 2), (str(conf), 4)}
     assert route(doctor.live(mpi("openmpi-4.1"), env=ON | finding["fix"]["env"]))["route"] == "ipc"
@@ -176,6 +177,8 @@ def test_env_prints_the_cure_only_when_asked(doctor):
     assert (plain.returncode, plain.stdout) == (0, "") and "cuda:direct" in plain.stderr
     asked = doctor.run("env", "--mpi", mpi("openmpi-4.1"), "--require", "cuda:direct", env=env)
     assert (asked.returncode, asked.stdout) == (0, "export OMPI_MCA_btl=self,tcp,smcuda\n")
+    both = doctor.run("env", "--mpi", mpi("openmpi-4.1"), "--require", "cuda:direct", env=mca(btl="self,tcp"))
+    assert both.stdout == "export OMPI_MCA_opal_cuda_support=true\n" + asked.stdout
 
 
 @pytest.mark.parametrize("driver, env, link", [

@@ -35,7 +35,7 @@ def test_staging_wins_where_ipc_is_slower(doctor, tmp):
 
 def test_a_set_that_gives_wrong_data_is_not_timed(doctor, tmp):
     done, report, sets = tune(doctor, "--device", "real", "--budget", 10, env=ON | NO_IPC | fakes.slow_driver(tmp, SPOIL=8 << 20))
-    assert (done.returncode, done.stdout) == (0, "") and sets["present settings"]["is_winner"]
+    assert (done.returncode, done.stdout) == (0, "") and sets["present settings"]["is_winner"] and "fails with MPI_Send" in sets["the direct route"]["left_out"]
     checked, timed = ([run["change"]["env"] for run in report["facts"]["runs"] if run["purpose"] == purpose] for purpose in ("transfer", "tune"))
     assert mca(btl_smcuda_use_cuda_ipc=1) in checked and timed and not any(mca(btl_smcuda_use_cuda_ipc=1).items() <= env.items() for env in timed)
 
@@ -46,6 +46,11 @@ def test_without_a_gpu_it_ranks_by_route(doctor):
     assert sorted(done.stdout.splitlines()) == ["export OMPI_MCA_btl=self,tcp,smcuda", "export OMPI_MCA_opal_cuda_support=true"]
     done, _, sets = tune(doctor, env=ON)
     assert done.stdout == "" and "tie" in done.stderr and sets["no IPC"]["place"] > sets["present settings"]["place"] == 1
+
+
+def test_it_says_what_the_launch_line_keeps_it_from_trying(doctor):
+    _, _, sets = tune(doctor, "--launcher", f"{mpi('openmpi-4.1')}/bin/mpirun --allow-run-as-root -n 2 --mca btl self,tcp", env=ON)
+    assert "Change the launch line" in sets["the direct route"]["left_out"]
 
 
 def test_there_is_nothing_to_tune_without_gpu_support(doctor):

@@ -86,10 +86,18 @@ Gates gates_of(const BackendDiagnosis& backend, Gates gates) {
   return gates;
 }
 
+/// The backend must have a fix. With the cure of its route, if a gate asks for that.
+const SettingsFix& fix_for(const BackendDiagnosis& backend, const Gates& gates) {
+  const bool wanted = std::ranges::any_of(gates.requirements, &Requirement::direct);
+  return wanted && backend.direct_fix && backend.direct_fix->verified_on >= gates.accept
+             ? *backend.direct_fix
+             : backend.fix.value();
+}
+
 /// Nothing if, with the fix, the gates are met and the program's calls work.
 std::optional<EnvResult> unmet_need(const Report& report, const BackendDiagnosis& backend,
                                     const Gates& gates) {
-  const OperationAnswers& answers = backend.fix.value().operations;
+  const OperationAnswers& answers = fix_for(backend, gates).operations;
   const auto refuse = [&](const std::string& reason, Answer answer, const std::string& why) {
     return refusal(report, backend, reason,
                    answer == Answer::no ? ExitStatus::not_met : ExitStatus::undecided, why);
@@ -105,9 +113,9 @@ std::optional<EnvResult> unmet_need(const Report& report, const BackendDiagnosis
                                 title_of(operation)),
                       answer, "--require asks for that.");
     }
-    if (requirement.direct && !backend.fix->is_direct)
+    if (requirement.direct && !fix_for(backend, gates).is_direct)
       return refuse("Settings make device buffers work, but no direct route was seen with them",
-                    Answer::unknown, "Apply them without this gate, and ask again.");
+                    Answer::unknown, "--require asks for that.");
     if (requirement.between_nodes && !backend.between_nodes.tested &&
         gates.accept > Evidence::query)
       return refuse("Nothing was sent between nodes", Answer::unknown, "Run this on two.");
@@ -193,14 +201,15 @@ EnvResult settings_for_env(const Report& report, const Gates& gates) {
               {"The backends need different settings. Choose one with --backend."}};
     cured = backend;
   }
-  EnvResult result =
-      cured != nullptr ? exports_for(report.facts, cured->backend, *cured->fix) : EnvResult{};
+  EnvResult result = cured != nullptr ? exports_for(report.facts, cured->backend,
+                                                    fix_for(*cured, gates_of(*cured, gates)))
+                                      : EnvResult{};
   for (const Finding& finding : report.diagnosis.findings) {
     if (cured != nullptr && finding.id == FindingId::ucx_would_fail_on_infiniband)
       result.messages.push_back(finding.summary + '.');
   }
   for (const BackendDiagnosis* backend : backends_that_matter(report)) {
-    if (backend->direct_fix && !backend->fix)
+    if (backend->direct_fix && std::ranges::none_of(gates.requirements, &Requirement::direct))
       result.messages.push_back(
           formatted("Large sends go through the host. --require {}:direct prints the settings that "
                     "cure that.",

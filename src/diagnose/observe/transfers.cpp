@@ -20,7 +20,7 @@ void keep_earlier_failure(StepResult& tried) {
   }
 }
 
-/// Wrong data in a timed job counts against the step that is most like its work.
+/// Wrong data in a timed job takes the place of the step that is most like its work.
 void add_timed_failures(StepResults& results, const Run& run) {
   for (const Timing& timing : run.timings) {
     if (!timing.wrong_data || timing.workload == Workload::plain_copy) continue;
@@ -39,8 +39,11 @@ void add_timed_failures(StepResults& results, const Run& run) {
         closest = &tried;
     }
     if (closest == nullptr) continue;
-    closest->outcome.result = Result::fail;
-    closest->outcome.detail = "wrong data in timed messages of " + format_bytes(timing.bytes);
+    closest->passed = closest->passed && closest->outcome.step.bytes == timing.bytes;
+    closest->outcome = {{operation, memory, timing.bytes, timing.scope},
+                        Result::fail,
+                        Route::unknown,
+                        "wrong data in a timed job"};
   }
 }
 

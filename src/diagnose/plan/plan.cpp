@@ -214,6 +214,7 @@ std::optional<Request> next_launch(const Facts& facts, const BackendAssessment& 
   auto launch = next_transfers(facts, assessed.own);
   if (!launch) launch = next_fix_trial(facts, assessed);
   if (!launch) launch = next_cure_trial(facts, assessed.own);
+  if (!launch) launch = next_cure_trial(facts, working_settings(assessed));
   if (!launch) launch = late_device_launch(facts, assessed.own);
   if (!launch) launch = next_bench_launch(facts, assessed.own);
   return launch;

@@ -50,7 +50,10 @@ Bench read_bench(const Facts& facts, const Assessment& own) {
     bench.omitted = "the timed job ended early; -v shows its output";
   for (const Timing& timing : run->timings) {
     if (timing.wrong_data) {
-      bench.omitted = "some data arrived wrong, and its timings are left out";
+      bench.omitted = timing.workload == Workload::plain_copy
+                          ? "the driver's own copy between the two ranks' GPUs gave wrong data, so "
+                            "leave IPC off, and have the node checked"
+                          : formatted("messages of {} arrived wrong", format_bytes(timing.bytes));
     } else if (timing.workload != Workload::plain_copy) {
       if (bench.scopes.empty() || bench.scopes.back().scope != timing.scope)
         bench.scopes.push_back({timing.scope});

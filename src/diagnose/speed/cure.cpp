@@ -20,6 +20,12 @@ bool has_ranks_without_peer_access(const Run& run) {
   });
 }
 
+bool plain_copy_failed(const Run& run) {
+  return std::ranges::any_of(run.timings, [](const Timing& timing) {
+    return timing.workload == Workload::plain_copy && timing.wrong_data;
+  });
+}
+
 /// Turning IPC off is the usual advice on such nodes.
 bool ipc_is_in_doubt(const Facts& facts, const Assessment& base) {
   Findings found = node_findings(facts, base.backend, base.prediction);
@@ -111,7 +117,7 @@ class CureSearch {
 
 Cure find_cure(const Facts& facts, const Assessment& base) {
   const RouteVerdict route = judge_route(facts, base, Scope::within_node);
-  if (route.route != Route::staged ||
+  if (route.route != Route::staged || std::ranges::any_of(facts.runs, plain_copy_failed) ||
       (base.launched() && has_ranks_without_peer_access(*base.transfers.runs.front())))
     return {};
   auto [named, without_them] = trace_detours(facts, base.backend, base.change);
@@ -121,7 +127,7 @@ Cure find_cure(const Facts& facts, const Assessment& base) {
   if (can_try) {
     Cure cure = CureSearch(facts, base, named).run();
     if (!cure.detours.empty()) return cure;
-    named.clear();
+    if (!named.empty()) return {.refuted = change};
   }
   if (without_them != Route::ipc || ipc_is_in_doubt(facts, base)) return {};
   if (std::ranges::any_of(named, &Detour::is_certain))

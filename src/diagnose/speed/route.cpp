@@ -55,6 +55,17 @@ std::optional<Finding> gpudirect_not_used(const Assessment& own, const RouteVerd
   return finding;
 }
 
+std::optional<SettingsFix> fix_by(const Cure& cure, const Assessment& base) {
+  if (cure.change.empty()) return std::nullopt;
+  if (!cure.trial || !cure.trial->works()) return SettingsFix{cure.change};
+  SettingsFix fix{cure.change, base.operations(), cure.trial->assessed.transfers.evidence(), false,
+                  true};
+  for (const Step& step : cure.trial->broken) {
+    if (step.memory == Memory::device) fix.operations[step.operation] = Answer::no;
+  }
+  return fix;
+}
+
 }  // namespace
 
 RouteVerdict judge_route(const Facts& facts, const Assessment& it, Scope scope) {
@@ -96,7 +107,16 @@ Finding staged_through_host(const Cure& cure, bool seen) {
   return finding;
 }
 
-Findings judge_routes(BackendDiagnosis& judged, const Facts& facts, const Assessment& own) {
+const Assessment& working_settings(const BackendAssessment& assessed) {
+  const auto* fixed = find_first(assessed.fixes, [](const Assessment& one) {
+    return one.tested() == Verdict::yes && !one.failure_at_end;
+  });
+  return fixed != nullptr ? *fixed : assessed.own;
+}
+
+Findings judge_routes(BackendDiagnosis& judged, const Facts& facts,
+                      const BackendAssessment& assessed) {
+  const Assessment& own = assessed.own;
   RouteVerdict& within = judged.within_node.route;
   within = judge_route(facts, own, Scope::within_node);
   judged.between_nodes.route = judge_route(facts, own, Scope::between_nodes);
@@ -104,19 +124,15 @@ Findings judge_routes(BackendDiagnosis& judged, const Facts& facts, const Assess
   if (const auto finding = gpudirect_not_used(own, judged.between_nodes.route))
     found.push_back(*finding);
   const Cure cure = find_cure(facts, own);
+  const Assessment& working = working_settings(assessed);
+  judged.direct_fix = fix_by(&working == &own ? cure : find_cure(facts, working), working);
+  if (!cure.refuted.empty()) within.why += ". A second probe without that did no better";
   if (cure.detours.empty()) return found;
   Finding& finding = found.emplace_back(staged_through_host(cure, within.seen));
   if (!cure.is_guess) within.why = describe(cure.detours.front());
-  if (cure.change.empty()) return found;
-  SettingsFix& fix = judged.direct_fix.emplace(SettingsFix{cure.change});
   if (!cure.trial || !cure.trial->works()) return found;
   const Transfers& transfers = cure.trial->assessed.transfers;
-  fix.verified_on = finding.fix.verified_on = transfers.evidence();
-  fix.is_direct = true;
-  fix.operations = own.operations();
-  for (const Step& step : cure.trial->broken) {
-    if (step.memory == Memory::device) fix.operations[step.operation] = Answer::no;
-  }
+  finding.fix.verified_on = transfers.evidence();
   finding.fix.text = formatted(
       "With this change, a second probe on the {} sent from device to device{}.",
       transfers.emulated ? "emulated device" : "GPU",

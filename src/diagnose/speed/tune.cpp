@@ -9,17 +9,15 @@
 namespace gmd::inline diagnose {
 namespace {
 
+constexpr const char* kDirect = "the direct route";
 constexpr std::size_t kMostRounds = 5;
 constexpr double kShareForChecks = 0.45;  ///< of the budget, so that some rounds fit after them
 
-const Assessment* working_settings(const Assessments& assessments) {
-  const auto works = [](const Assessment& one) {
-    return one.tested() == Verdict::yes && !one.failure_at_end;
-  };
+const Assessment* baseline_of(const Assessments& assessments) {
   for (const BackendAssessment& assessed : assessments) {
-    if (!assessed.asked) continue;
-    if (works(assessed.own)) return &assessed.own;
-    if (const Assessment* fixed = find_first(assessed.fixes, works)) return fixed;
+    const Assessment& working = working_settings(assessed);
+    if (assessed.asked && working.tested() == Verdict::yes && !working.failure_at_end)
+      return &working;
   }
   return nullptr;
 }
@@ -36,7 +34,15 @@ class Tuner {
     tuning_.sets.front().is_baseline = true;
     const Cure cure = find_cure(facts, base);
     const bool is_cured = cure.trial && cure.trial->works();
-    if (cure.trial) consider("the direct route", cure.change, false);
+    if (cure.trial || !cure.refuted.empty()) {
+      consider(kDirect, cure.trial ? cure.change : cure.refuted, false);
+    } else if (!cure.detours.empty()) {
+      tuning_.sets.push_back(
+          {kDirect,
+           {},
+           formatted("no variable can undo {}. {}", cure.detours.front().setting.name,
+                     trim(staged_through_host(cure, true).fix.text, "."))});
+    }
     offer_tweaks(is_cured ? cure.change : base.change);
     if (!next_ && !base.transfers.emulated) plan_rounds();
   }
@@ -193,14 +199,12 @@ class Tuner {
 }  // namespace
 
 std::optional<Request> next_tuning_launch(const Facts& facts, const Assessments& assessments) {
-  const Assessment* base =
-      facts.question.tune_seconds > 0 ? working_settings(assessments) : nullptr;
+  const Assessment* base = facts.question.tune_seconds > 0 ? baseline_of(assessments) : nullptr;
   return base != nullptr ? Tuner(facts, *base).next() : std::nullopt;
 }
 
 std::optional<Tuning> read_tuning(const Facts& facts, const Assessments& assessments) {
-  const Assessment* base =
-      facts.question.tune_seconds > 0 ? working_settings(assessments) : nullptr;
+  const Assessment* base = facts.question.tune_seconds > 0 ? baseline_of(assessments) : nullptr;
   return base != nullptr ? std::optional(Tuner(facts, *base).result()) : std::nullopt;
 }
 

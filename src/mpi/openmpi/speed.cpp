@@ -41,12 +41,15 @@ void check_smcuda(Path& path, const OpenMpiStack& stack) {
       same.value == 0)
     path.take_detour({*same.setting, "turns CUDA IPC off between ranks that share a GPU", "1"});
   const Number limit = read_number(stack, "btl_smcuda_cuda_rdma_limit", INT64_MAX);
-  if (stack.version.major < 5 && limit.value >= 0 && limit.value < std::int64_t{kLargeSend})
+  if (stack.version.major < 5 && limit.value >= 0 && limit.value <= std::int64_t{kLargeSend})
     path.take_detour({*limit.setting, "stages every larger message", std::to_string(SIZE_MAX)});
   if (const Setting* caches = find_anywhere(stack.facts, {variable("rcache")});
-      !NameList(caches).allows({"gpusm"}))
+      !NameList(caches).allows({"gpusm"})) {
+    // With only one of the two, smcuda crashes.
+    const Setting half{"", NameList(caches).admitting({"gpusm"})};
     path.take_detour({*caches, "leaves out gpusm, which makes the IPC handles",
-                      NameList(caches).admitting({"gpusm"})});
+                      half.value.empty() ? "" : NameList(&half).admitting({"rgpusm"})});
+  }
   check_exclusivity(path, stack);
 }
 

@@ -20,7 +20,7 @@ std::optional<bool> mca_bool(std::string_view value) {
 }
 
 std::optional<std::int64_t> mca_number(std::string_view value) {
-  value = trim(value, " \t");
+  value = trim(value, " \t\r");
   if (starts_with_any(value, {"0x", "0X"})) return scaled_number(value.substr(2), 16);
   return scaled_number(value, value.starts_with('0') ? 8 : 10);
 }
