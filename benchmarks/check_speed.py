@@ -59,6 +59,14 @@ def env(scratch: Path) -> None:
     print(f"env, openmpi-5.0, with the proof of a fix: {ours:.2f} s; {ours / bare:.2f} times a bare launch")
 
 
+def cure(scratch: Path) -> None:
+    variables = ON | {"OMPI_MCA_btl": "self,tcp"}
+    target = ["--mpi", installs.prefix_of("openmpi-5.0")]
+    check, tune, bare = median_seconds([[TOOL, *target], [TOOL, "tune", *target], bare_launch(scratch, [TOOL, *target], variables)], 3, variables)
+    print(f"a check that proves the cure of a route, openmpi-5.0: {check:.2f} s; {check / bare:.2f} times a bare launch")
+    print(f"tune without a GPU: {tune:.2f} s; {tune / bare:.2f} times a bare launch")
+
+
 def bench(_: Path) -> None:
     prefix = installs.prefix_of("intel-2021.17")
     ratios: dict[int, list[float]] = {size: [] for size in (8, 1 << 10, 1 << 16, 1 << 20, 1 << 23)}

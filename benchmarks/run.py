@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Callable
 
 import timing  # noqa: F401 (puts the tests' support on the path)
-from check_speed import bench, env, files, live
+from check_speed import bench, cure, env, files, live
 from cmake_speed import cmake
 from report_speed import reports
 from run_speed import run
 from survey_speed import survey
 from triage_speed import triage
 
-BENCHMARKS: dict[str, Callable[[Path], None]] = {one.__name__: one for one in (files, live, env, run, bench, reports, cmake, triage, survey)}
+BENCHMARKS: dict[str, Callable[[Path], None]] = {one.__name__: one for one in (files, live, env, cure, run, bench, reports, cmake, triage, survey)}
 
 
 def main() -> None:

@@ -79,6 +79,16 @@ std::vector<LoadedObject::Reference> LoadedObject::references() const {
   return found;
 }
 
+std::vector<std::span<const std::uintptr_t>> LoadedObject::data() const {
+  std::vector<std::span<const std::uintptr_t>> all;
+  for (const ElfW(Phdr) & segment : segments_) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
+    const std::uintptr_t start = (base + segment.p_vaddr) / sizeof base * sizeof base;
+    all.emplace_back(reinterpret_cast<const std::uintptr_t*>(start), segment.p_memsz / sizeof base);
+  }
+  return all;
+}
+
 int LoadedObject::protection_at(std::uintptr_t address) const {
   int protection = PROT_READ;
   for (const ElfW(Phdr) & segment : segments_) {

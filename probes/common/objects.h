@@ -29,6 +29,9 @@ class LoadedObject {
   };
   [[nodiscard]] std::vector<Reference> references() const;
 
+  /// Its variables, segment by segment.
+  [[nodiscard]] std::vector<std::span<const std::uintptr_t>> data() const;
+
   /// Changes a word of the object, even where that is read-only. False if the system forbids it.
   bool overwrite(const std::uintptr_t& word, std::uintptr_t value) const;
 

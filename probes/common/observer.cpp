@@ -54,6 +54,8 @@ constexpr auto kFunctions = std::to_array<Function>({
 constexpr std::array kLibraries{"libcuda.so", "libcudart.so", "libamdhip64", "libhsa-runtime64",
                                 "libze_loader"};
 
+constexpr std::array kOpenTheDriver{"libmpi.", "libmca_common_cuda", "libfabric."};
+
 /// A function has an address for each version, and for each kind of default stream.
 constexpr std::size_t kMostWrapped = 192;
 constexpr std::size_t kMostOpeners = 16;
@@ -180,30 +182,54 @@ bool wrap_exports(const LoadedObject& library) {
   return changed;
 }
 
+void wrap_pointer(const LoadedObject& object, const Word& pointer) {
+  const auto* it = std::ranges::find(wrapped, pointer, &Wrapped::real);
+  if (it != wrapped.end() && pointer != 0) object.overwrite(pointer, it->wrapper);
+}
+
 /// For the references that the loader has bound already.
 void wrap_imports(const LoadedObject& object) {
   for (const auto [symbol, slot] : object.references()) {
-    if (find_function(object.name_of(*symbol)) == nullptr) continue;
-    const auto* it = std::ranges::find(wrapped, *slot, &Wrapped::real);
-    if (it != wrapped.end() && it->real != 0) object.overwrite(*slot, it->wrapper);
+    if (find_function(object.name_of(*symbol)) != nullptr) wrap_pointer(object, *slot);
   }
+}
+
+/// For an MPI that has opened the driver itself, and keeps what dlsym gave it in a table.
+void wrap_table(const LoadedObject& object) {
+  Word lowest = ~Word{0};
+  Word highest = 0;
+  for (const Wrapped& it : wrapped) {
+    if (it.real != 0) lowest = std::min(lowest, it.real);
+    highest = std::max(highest, it.real);
+  }
+  for (const auto segment : object.data()) {
+    for (const Word& word : segment) {
+      if (word >= lowest && word <= highest) wrap_pointer(object, word);
+    }
+  }
+}
+
+bool is_named(const LoadedObject& object, const auto& starts) {
+  return std::ranges::any_of(
+      starts, [&](std::string_view start) { return base_name(object.path).starts_with(start); });
 }
 
 }  // namespace
 
-void observe_gpu_libraries(const Listener& chosen) {
+void observe_gpu_libraries(const Listener& chosen, bool mpi_has_started) {
   listener = chosen;
   const std::vector<LoadedObject> objects = loaded_objects();
   bool changed = false;
   for (const LoadedObject& object : objects) {
-    const std::string_view name = base_name(object.path);
-    const auto is_it = [&](std::string_view start) { return name.starts_with(start); };
     // Finding it keeps it loaded, so the addresses stay true.
-    if (std::ranges::any_of(kLibraries, is_it) && find_loaded(name) != nullptr)
+    if (is_named(object, kLibraries) && find_loaded(base_name(object.path)) != nullptr)
       changed |= wrap_exports(object);
   }
-  for (const LoadedObject& object : changed ? std::span(objects) : std::span<const LoadedObject>())
+  if (!changed) return;
+  for (const LoadedObject& object : objects) {
     wrap_imports(object);
+    if (mpi_has_started && is_named(object, kOpenTheDriver)) wrap_table(object);
+  }
 }
 
 }  // namespace gmd::inline common

@@ -16,6 +16,6 @@ struct Listener {
 };
 
 /// Call it again, with the same listener, once more libraries may have been loaded.
-void observe_gpu_libraries(const Listener& listener);
+void observe_gpu_libraries(const Listener& listener, bool mpi_has_started = false);
 
 }  // namespace gmd::inline common

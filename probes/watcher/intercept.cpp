@@ -72,13 +72,14 @@ void note_device(Ledger::SiteId site, const Buffer& buffer) {
   }
 }
 
-void observe_copies() {
+void observe_copies(bool mpi_has_started) {
   observe_gpu_libraries({[] { return this_thread.frame != nullptr; },
                          [](const Copies& copies) {
                            static std::mutex mutex;
                            const std::scoped_lock lock(mutex);
                            ledger().copies += copies;
-                         }});
+                         }},
+                        mpi_has_started);
 }
 
 int initialise(const Call& call) {
@@ -87,10 +88,10 @@ int initialise(const Call& call) {
   ledger().device_at_init = device.value_or(-1) + 1;
   ledger().has_context = device.has_value();
   this_thread.has_had_context = true;
-  observe_copies();
+  observe_copies(false);
   const int status = call.proceed();
   if (status != 0) return status;
-  observe_copies();
+  observe_copies(true);
   ledger().phase = Phase::initialized;
   if (const auto world = mpi().world()) {
     ledger().rank = world->rank;

@@ -199,3 +199,10 @@ def test_run_sees_the_copies(doctor, tmp, name, detour):
         report = watch(doctor, program, 4, 0, env=STACKS[name].env | more)
         assert sum(rank["copies"][key] for rank in report["facts"]["watch"]["ranks"]) >= 2 * 3 * (4 << 20)
         assert (STAGED in report.ids()) == bool(more) and "had the driver copy" in report.done.stderr
+
+
+@pytest.mark.parametrize("name, detour", [("openmpi-4", mca(btl="self,tcp")), ("intel", {"I_MPI_OFFLOAD_IPC": "0"})])
+def test_run_sees_an_mpi_that_opens_the_driver_itself(doctor, tmp, name, detour):
+    program = compile_program(tmp / "late", "gcc", "late_driver.c", *link_flags(STACKS[name]))
+    report = watch(doctor, program, options=("--device", "real"), env=STACKS[name].env | detour | fakes.disguised_emulator(tmp))
+    assert STAGED in report.ids() and report["facts"]["watch"]["ranks"][0]["copies"]["to_host_bytes"] == 4 << 20
