@@ -69,7 +69,10 @@ class HipDevice final : public Device {
 
   void* open(const IpcHandle& handle) override {
     void* address = nullptr;
-    call_if_exported(runtime_, "hipIpcOpenMemHandle", &address, handle, hip::kIpcLazyPeerAccess);
+    // Its one flag, for lazy peer access, is 0 in early releases and 1 in later ones.
+    for (const unsigned flag : {1U, 0U}) {
+      if (call_if_exported(runtime_, "hipIpcOpenMemHandle", &address, handle, flag)) break;
+    }
     return address;
   }
 

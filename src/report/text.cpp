@@ -1,5 +1,7 @@
 #include "report/text.h"
 
+#include <utility>
+
 #include "model/formatted.h"
 
 namespace gmd::inline report {
@@ -84,10 +86,13 @@ void render_finding(Terminal& out, const Report& report, const Finding& finding)
   out.flow(finding.summary, 2).flow("[" + id_text(finding.id) + "]", 2, Tone::faint).end_line();
   const std::size_t shown = out.style.verbose ? finding.evidence.size()
                                               : std::min<std::size_t>(finding.evidence.size(), 4);
+  std::string last_detail;
   for (std::size_t i = 0; i < shown; ++i) {
-    out.flow(finding.evidence[i].text, 4)
-        .flow(place_of(finding.evidence[i]), 4, Tone::faint)
-        .end_line();
+    std::string text = finding.evidence[i].text;
+    const std::size_t colon = std::min(text.find("memory: "), text.size());
+    if (std::exchange(last_detail, text.substr(colon)) == text.substr(colon) && colon < text.size())
+      text = text.substr(0, colon) + "memory: the same";
+    out.flow(text, 4).flow(place_of(finding.evidence[i]), 4, Tone::faint).end_line();
   }
   const bool shown_above = is_verdicts_fix(report, finding);
   if (!shown_above || !finding.fix.recipe.empty()) out.flow(finding.fix.text, 2).end_line();

@@ -29,7 +29,6 @@ SAME(kNotReady, hipErrorNotReady);
 SAME(kStreamNonBlocking, hipStreamNonBlocking);
 SAME(kEventInterprocess, hipEventInterprocess);
 SAME(kMemcpyDefault, hipMemcpyDefault);
-SAME(kIpcLazyPeerAccess, hipIpcMemLazyEnablePeerAccess);
 SAME(kMemAttachGlobal, hipMemAttachGlobal);
 SAME(memory_type_host(HIP_VERSION_MAJOR), hipMemoryTypeHost);
 SAME(memory_type_device(HIP_VERSION_MAJOR), hipMemoryTypeDevice);

@@ -46,6 +46,7 @@ def test_a_command_gives_the_status_that_its_page_implies(doctor, site, tmp, com
         command = re.sub(r"my_app.*", "my_app early-send fixed && echo done", command)
     else:
         (tmp / "my_app").symlink_to(directory / "my_app")
+    command = command.replace("doctor tune", "doctor tune --budget 2")
     if "unpacked-image" in command:
         fakes.openmpi(tmp / "unpacked-image/opt/conda")
     for name in re.findall(r"[\w-]+\.json", command):
@@ -58,7 +59,7 @@ def test_a_command_gives_the_status_that_its_page_implies(doctor, site, tmp, com
     done = subprocess.run(["bash", "-o", "pipefail", "-c", command], env=doctor.environment(env), cwd=tmp,
                           stdin=subprocess.DEVNULL, capture_output=True, text=True)
     assert done.returncode == status, done.stderr
-    assert bool(done.stdout) != bool(re.search(r" env\b", command))  # a working MPI needs no settings
+    assert bool(done.stdout) != bool(re.search(r" (env|tune)\b", command))  # a working MPI needs no settings
     assert "UNKNOWN" not in done.stdout
 
 

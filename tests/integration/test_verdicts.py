@@ -9,7 +9,7 @@ from configurations import FURTHER, OPERATIONS, REFERENCE, prepare
 from harness import ON, UCX, mca, mpi, unavailable
 
 RESULTS = {"p": "pass", "f": "fail", "i": "inconclusive", "s": "pass"}
-ADVICE_UNDER_A_YES = {"intel-allreduce-needs-gpu-map", "ucx-would-fail-on-infiniband"}
+ADVICE_UNDER_A_YES = {"staged-through-host", "intel-allreduce-needs-gpu-map", "ucx-would-fail-on-infiniband"}
 
 
 def assert_cause(report, case):

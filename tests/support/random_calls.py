@@ -9,12 +9,12 @@ from harness import EMULATOR, FIXTURES, mpi
 
 
 def passed_operations(report):
-    """Without those that need a kernel, whose values the program would find wrong."""
+    """Without those that need a kernel, whose values the program would find wrong, and those that it lacks."""
     results = {}
     for one in report.cuda["operations"]:
         if one["memory"] in ("device", "unaligned", "host_to_device", "device_to_host"):
             results.setdefault(one["name"], set()).add("unchecked" if "values were not checked" in one.get("detail", "") else one["result"])
-    return [name for name, seen in results.items() if seen == {"pass"}]
+    return [name for name, seen in results.items() if seen == {"pass"} and name not in ("put_to_host", "get_from_host")]
 
 
 def make_random_calls(doctor, install, env, report, seed, calls):

@@ -50,14 +50,29 @@ double speed_of(const Round& round, const Round& baseline) {
   return std::exp(sum / std::max(count, 1));
 }
 
-double merit_of(const TunedSet& one) {
-  if (!one.left_out.empty()) return -1;
-  return one.rounds > 0 ? one.speed
-                        : int{is_direct(one.within_node)} + int{is_direct(one.between_nodes)};
+void add_speeds(std::vector<TunedSet>& sets, const std::vector<std::vector<Round>>& rounds) {
+  Round reference;
+  for (std::size_t i = 0; i < rounds.size(); ++i) {
+    if (rounds[i].empty()) continue;
+    TunedSet& one = sets[i];
+    one.timings = summarise(rounds[i]);
+    one.rounds = static_cast<int>(rounds[i].size());
+    if (reference.empty()) reference = one.timings;
+    std::vector<double> speeds;
+    for (const Round& round : rounds[i]) speeds.push_back(speed_of(round, reference));
+    one.lowest_speed = std::ranges::min(speeds);
+    one.highest_speed = std::ranges::max(speeds);
+    one.speed = speed_of(one.timings, reference);
+  }
+}
+
+int count_direct_routes(const TunedSet& one) {
+  return int{is_direct(one.within_node)} + int{is_direct(one.between_nodes)};
 }
 
 bool beats(const TunedSet& one, const TunedSet& other) {
-  if (one.rounds == 0) return merit_of(one) > merit_of(other);
+  if (!one.left_out.empty()) return false;
+  if (one.rounds == 0) return count_direct_routes(one) > count_direct_routes(other);
   return one.speed > other.speed * margin_for(one.rounds) && one.lowest_speed > other.highest_speed;
 }
 
@@ -82,48 +97,24 @@ std::string conclude(const Tuning& tuning, const TunedSet& winner, const TunedSe
 
 void rank_sets(Tuning& tuning, const std::vector<std::vector<Round>>& rounds) {
   std::vector<TunedSet>& all = tuning.sets;
-  Round reference;
-  for (std::size_t i = 0; i < rounds.size(); ++i) {
-    if (rounds[i].empty()) continue;
-    TunedSet& one = all[i];
-    one.timings = summarise(rounds[i]);
-    one.rounds = static_cast<int>(rounds[i].size());
-    if (reference.empty()) reference = one.timings;
-    std::vector<double> speeds;
-    for (const Round& round : rounds[i]) speeds.push_back(speed_of(round, reference));
-    one.lowest_speed = std::ranges::min(speeds);
-    one.highest_speed = std::ranges::max(speeds);
-    one.speed = speed_of(one.timings, reference);
-  }
-  std::ranges::stable_sort(all, std::greater(), merit_of);
-  const TunedSet* leader = nullptr;
-  for (int position = 1; TunedSet & one : all) {
-    if (!one.left_out.empty()) break;
-    if (leader == nullptr || beats(*leader, one)) {
-      one.place = position;
-      leader = &one;
-    }
-    one.place = leader->place;
-    ++position;
-  }
-  const TunedSet& baseline = *std::ranges::find_if(all, &TunedSet::is_baseline);
-  // Of those that tie for first, the one that changes least, if it is better at all.
-  TunedSet* winner = nullptr;
-  const auto cost = [](const TunedSet& one) {
-    return std::tuple(!one.is_baseline, !one.caveat.empty(),
-                      one.change.env.size() + one.change.unset.size());
-  };
+  add_speeds(all, rounds);
   for (TunedSet& one : all) {
-    const bool qualifies =
-        one.is_baseline || baseline.place <= 1 || beats(one, baseline) || &one == &all.front();
-    if (one.place == 1 && qualifies && (winner == nullptr || cost(one) < cost(*winner)))
-      winner = &one;
+    const auto is_ahead = [&](const TunedSet& other) { return beats(other, one); };
+    if (one.left_out.empty())
+      one.place = 1 + static_cast<int>(std::ranges::count_if(all, is_ahead));
   }
-  if (winner != nullptr && baseline.place > 1 && !beats(*winner, baseline))
-    winner = &*std::ranges::find_if(all, &TunedSet::is_baseline);
+  std::ranges::stable_sort(all, {}, [](const TunedSet& one) {
+    return std::tuple(one.place == 0, one.place, -one.speed);
+  });
+  const TunedSet& baseline = *std::ranges::find_if(all, &TunedSet::is_baseline);
+  // Of the unbeaten sets, the one that changes least. Any other has to beat the baseline.
+  const auto winner = std::ranges::min_element(all, {}, [&](const TunedSet& one) {
+    return std::tuple(one.place != 1, !beats(one, baseline) && !(one.is_baseline && one.place == 1),
+                      !one.caveat.empty(), one.change.env.size() + one.change.unset.size());
+  });
+  winner->is_winner = winner->place == 1;
   tuning.conclusion =
-      winner != nullptr ? conclude(tuning, *winner, baseline) : "No set could be timed.";
-  if (winner != nullptr) winner->is_winner = true;
+      winner->is_winner ? conclude(tuning, *winner, baseline) : "No set could be timed.";
 }
 
 }  // namespace gmd::inline diagnose

@@ -18,11 +18,12 @@ Answer windows(const OpenMpiStack& stack, bool ucx_offers) {
   return !by_ucx && list.allows({"pt2pt"}) ? Answer::yes : Answer::unknown;
 }
 
-/// From 4.1, osc/rdma takes a window in host memory, and btl/sm has the kernel copy for it.
+/// From 4.1, osc/rdma takes a window in host memory, and has the CPU copy for it. In 4.1 it needs
+/// btl/vader.
 Answer host_windows(const OpenMpiStack& stack, const Path& path, Answer device_windows) {
-  const bool by_kernel = stack.version >= Version{4, 1, 0} && stack.available("osc", "rdma") &&
-                         stack.available("btl", "vader");
-  if (!by_kernel) return device_windows == Answer::yes ? Answer::yes : Answer::unknown;
+  const bool by_cpu = stack.version >= Version{4, 1, 0} && stack.list("osc").allows({"rdma"}) &&
+                      (stack.version.major >= 5 || stack.available("btl", "vader"));
+  if (!by_cpu) return device_windows == Answer::yes ? Answer::yes : Answer::unknown;
   return stack.version.major < 6 && stack.facts.node.cards.empty() && !path.uses_ucx
              ? Answer::no
              : Answer::unknown;
