@@ -25,7 +25,7 @@ SETTINGS_IN_A_CASE = 8
 
 def harmless_values(table: str) -> dict[str, list[str]]:
     rows = [line.split() for line in (SOURCE / f"share/parameters/{table}.txt").read_text().splitlines() if RELEVANT.search(line.split(" ")[0])]
-    values = {row[0]: [value for value in row[2:] if value[0] not in "!~"] for row in rows}
+    values = {row[0]: [{"true": "1", "false": "0"}.get(value, value) for value in row[2:] if value[0] not in "!~"] for row in rows}
     return {name: some for name, some in values.items() if some}
 
 

@@ -1,6 +1,4 @@
 // Which settings cost the direct route. The rules name most, and launches find the rest.
-#include <span>
-
 #include "diagnose/findings/findings.h"
 #include "diagnose/speed/route.h"
 #include "rules/fix_search.h"
@@ -85,7 +83,7 @@ class CureSearch {
            judge_route(facts_, cure.trial->assessed, Scope::within_node).route == Route::ipc;
   }
 
-  [[nodiscard]] Cure attempt(std::span<const Detour> suspects) const {
+  [[nodiscard]] Cure attempt(const Detours& suspects) const {
     Cure cure{certain_};
     cure.detours.insert(cure.detours.end(), suspects.begin(), suspects.end());
     if (cure.detours.empty()) return cure;
@@ -94,15 +92,20 @@ class CureSearch {
     return cure;
   }
 
-  /// Halves the suspects for as long as one half is enough.
-  [[nodiscard]] Cure narrow(Cure proved, std::span<const Detour> suspects) const {
+  /// Halves the suspects for as long as one half is enough, and else leaves them out one by one.
+  [[nodiscard]] Cure narrow(Cure proved, const Detours& suspects) const {
     if (suspects.size() <= (certain_.empty() ? 1 : 0)) return proved;
-    for (const auto half :
-         {suspects.first(suspects.size() / 2), suspects.subspan(suspects.size() / 2)}) {
-      if (half.size() == suspects.size()) break;
-      Cure smaller = attempt(half);
+    const auto middle = suspects.begin() + std::ssize(suspects) / 2;
+    std::vector<Detours> smaller_sets;
+    if (suspects.size() > 2) smaller_sets = {{suspects.begin(), middle}, {middle, suspects.end()}};
+    for (std::ptrdiff_t i = 0; i < std::ssize(suspects); ++i) {
+      Detours& others = smaller_sets.emplace_back(suspects);
+      others.erase(others.begin() + i);
+    }
+    for (const Detours& fewer : smaller_sets) {
+      Cure smaller = attempt(fewer);
       if (is_open(smaller)) return smaller;
-      if (is_proved(smaller)) return narrow(std::move(smaller), half);
+      if (is_proved(smaller)) return narrow(std::move(smaller), fewer);
     }
     return proved;
   }

@@ -22,9 +22,13 @@ Number read_number(const OpenMpiStack& stack, const std::string& parameter, std:
 void check_exclusivity(Path& path, const OpenMpiStack& stack) {
   constexpr std::int64_t kHigh = 65536;
   const Number own = read_number(stack, "btl_smcuda_exclusivity", kHigh + 1);
-  for (const std::string rival : {"vader", "sm", "tcp"}) {
+  for (const std::string rival : {"vader", "tcp"}) {
     const std::int64_t usual = rival == "tcp" ? 100 : kHigh;
-    const Number other = read_number(stack, "btl_" + rival + "_exclusivity", usual);
+    Number other{nullptr, usual};
+    for (const std::string& name : stack.spellings("btl", rival)) {
+      const Number given = read_number(stack, "btl_" + name + "_exclusivity", usual);
+      if (given.setting != nullptr) other = given;
+    }
     if (other.value < own.value || !stack.available("btl", rival)) continue;
     const bool is_raised = other.value > kHigh;
     return path.take_detour({is_raised ? *other.setting : *own.setting,
@@ -40,9 +44,14 @@ void check_smcuda(Path& path, const OpenMpiStack& stack) {
   if (const Number same = read_number(stack, "btl_smcuda_use_cuda_ipc_same_gpu", 1);
       same.value == 0)
     path.take_detour({*same.setting, "turns CUDA IPC off between ranks that share a GPU", "1"});
-  const Number limit = read_number(stack, "btl_smcuda_cuda_rdma_limit", INT64_MAX);
-  if (stack.version.major < 5 && limit.value >= 0 && limit.value <= std::int64_t{kLargeSend})
+  const char* limit_name =
+      stack.version.major < 5 ? "btl_smcuda_cuda_rdma_limit" : "btl_smcuda_accelerator_rdma_limit";
+  if (const Number limit = read_number(stack, limit_name, INT64_MAX);
+      limit.value > 0 && limit.value <= std::int64_t{kLargeSend})
     path.take_detour({*limit.setting, "stages every larger message", std::to_string(SIZE_MAX)});
+  if (const Number room = read_number(stack, "rcache_rgpusm_rcache_size_limit", 0);
+      room.value > 0 && room.value < std::int64_t{kLargeSend})
+    path.take_detour({*room.setting, "leaves no room to map a large buffer", "0"});
   if (const Setting* caches = find_anywhere(stack.facts, {variable("rcache")});
       !NameList(caches).allows({"gpusm"})) {
     // With only one of the two, smcuda crashes.
