@@ -27,7 +27,7 @@ def test_on_a_device(doctor, tmp):
     timed = next(run for run in report["facts"]["runs"] if run["purpose"] == "bench")
     for timing in timed["timings"]:  # a win at 64 B that does not last is none
         wins = timing["buffers"] == "device" and (timing["bytes"] == 64 or timing["bytes"] >= 65536)
-        timing["median_ns"] = 1000 if wins else 2000
+        timing["median_ns"] = timing["lower_quartile_ns"] = timing["upper_quartile_ns"] = 1000 if wins else 2000
     shown = doctor.run("show", doctor.save(report), "--judge-again").stdout
     assert "Device buffers beat staging from 64 KiB." in shown and max(map(len, shown.split("Within a node")[1].splitlines())) <= 80
 
