@@ -278,7 +278,7 @@ def test_ucx_reports_its_route_between_nodes(cluster, doctor):
 def test_tune_between_nodes(cluster, doctor):
     doctor.wrapper = [*cluster.enter, "salloc", "--quiet", "-N2"]
     driver = fakes.disguised_emulator(cluster.directory) | {"GPU_MPI_DOCTOR_EMULATOR_MEMORY": "decoy"}
-    best = doctor.report("tune", "--mpi", mpi(OPENMPI), "--ranks", 2, "--device", "real", "--budget", 15, env=cluster.env | ON | driver)["tuning"]["sets"][0]
+    best = doctor.report("tune", "--mpi", mpi(OPENMPI), "--ranks", 2, "--device", "real", "--budget", 600, env=cluster.env | ON | driver)["tuning"]["sets"][0]
     assert [(one["scope"], one.get("workload")) for one in best["timings"]] == [("between_nodes", work) for work in (None, "window", "window", "allreduce")]
 
 

@@ -46,7 +46,7 @@ def test_a_command_gives_the_status_that_its_page_implies(doctor, site, tmp, com
         command = re.sub(r"my_app.*", "my_app early-send fixed && echo done", command)
     else:
         (tmp / "my_app").symlink_to(directory / "my_app")
-    command = command.replace("doctor tune", "doctor tune --budget 2")
+    command = command.replace("doctor tune", "doctor tune --budget 1")
     if "unpacked-image" in command:
         fakes.openmpi(tmp / "unpacked-image/opt/conda")
     for name in re.findall(r"[\w-]+\.json", command):

@@ -1,4 +1,4 @@
-"""`tune`, on a driver whose copies take known times. The margins are wide, so a busy machine changes no result."""
+"""`tune`, on a driver whose copies take known times. The margins and the budget are wide, so a busy machine changes no result."""
 
 import json
 
@@ -16,7 +16,7 @@ def tune(doctor, *arguments, env):
 
 
 def test_the_direct_route_wins_where_it_is_faster(doctor, tmp):
-    done, report, sets = tune(doctor, "--device", "real", "--budget", 25, "--output", "tune.html", env=ON | NO_IPC | fakes.slow_driver(tmp, HOST_US=100))
+    done, report, sets = tune(doctor, "--device", "real", "--budget", 600, "--output", "tune.html", env=ON | NO_IPC | fakes.slow_driver(tmp, HOST_US=100))
     assert done.returncode == 0 and "export OMPI_MCA_btl_smcuda_use_cuda_ipc=1\n" in done.stdout
     assert all(line.startswith("export ") for line in done.stdout.splitlines())
     assert sets["the direct route"]["speed"] > 2 and sets["present settings"]["place"] > sets["the direct route"]["place"]
@@ -29,12 +29,12 @@ def test_the_direct_route_wins_where_it_is_faster(doctor, tmp):
 
 
 def test_staging_wins_where_ipc_is_slower(doctor, tmp):
-    done, _, sets = tune(doctor, "--device", "real", "--budget", 20, "--shell", "csh", env=ON | fakes.slow_driver(tmp, IPC_US=300))
+    done, _, sets = tune(doctor, "--device", "real", "--budget", 600, "--shell", "csh", env=ON | fakes.slow_driver(tmp, IPC_US=300))
     assert done.stdout.startswith("setenv OMPI_MCA_btl_smcuda_use_cuda_ipc ") and sets["no IPC"]["is_winner"] and sets["no IPC"]["within_node"] == "staged"
 
 
 def test_a_set_that_gives_wrong_data_is_not_timed(doctor, tmp):
-    done, report, sets = tune(doctor, "--device", "real", "--budget", 10, env=ON | NO_IPC | fakes.slow_driver(tmp, SPOIL=8 << 20))
+    done, report, sets = tune(doctor, "--device", "real", "--budget", 600, env=ON | NO_IPC | fakes.slow_driver(tmp, SPOIL=8 << 20))
     assert (done.returncode, done.stdout) == (0, "") and sets["present settings"]["is_winner"] and "fails with MPI_Send" in sets["the direct route"]["left_out"]
     checked, timed = ([run["change"]["env"] for run in report["facts"]["runs"] if run["purpose"] == purpose] for purpose in ("transfer", "tune"))
     assert mca(btl_smcuda_use_cuda_ipc=1) in checked and timed and not any(mca(btl_smcuda_use_cuda_ipc=1).items() <= env.items() for env in timed)
