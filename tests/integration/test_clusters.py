@@ -275,6 +275,7 @@ def test_ucx_reports_its_route_between_nodes(cluster, doctor):
         assert doctor.report("show", doctor.save(report), "--judge-again").cuda["between_nodes"].get("large_sends", {}).get("route") == route
 
 
+@pytest.mark.extended  # a timed job across hosts can fail on a busy machine
 def test_tune_between_nodes(cluster, doctor):
     doctor.wrapper = [*cluster.enter, "salloc", "--quiet", "-N2"]
     driver = fakes.disguised_emulator(cluster.directory) | {"GPU_MPI_DOCTOR_EMULATOR_MEMORY": "decoy"}

@@ -89,7 +89,7 @@ def test_a_saved_report_shows_the_same_in_every_format(doctor, faults):
 
 def test_the_program_keeps_its_streams_arguments_and_status(doctor):
     program = small_program(doctor, """char line[64] = "";
-        if (rank == 0) { fgets(line, 64, stdin); printf("%s", line); for (int i = 1; i < argc; ++i) printf("<%s>", argv[i]); fputs("own words\\n", stderr); }
+        if (rank == 0) { fgets(line, 64, stdin); printf("%s", line); for (int i = 1; i < argc; ++i) printf("<%s>", argv[i]); fflush(stdout); fputs("own words\\n", stderr); }
         MPI_Finalize(); return 7;""")
     report = watch(doctor, program, "--output", "[a,b]", "", ":", "a b", "--token=s3cr3t-value", env=ENV, input="typed\n", options=("--fail-on", "warning"))
     assert (report.done.returncode, report.done.stdout) == (7, "typed\n<--output><[a,b]><><:><a b><--token=s3cr3t-value>")
